@@ -1,0 +1,47 @@
+package vfs
+
+import "context"
+
+// lazyContent is loaded at most once with success, for all forks together.
+type lazyContent struct {
+	turn    chan struct{} // holds a token while someone loads
+	load    func(context.Context) ([]byte, error)
+	content content
+}
+
+// WriteLazyFile makes a new file whose content comes from load when it is first opened, unless
+// that opening truncates it. Until then Stat reports size. The result of load must not change afterwards.
+// If load fails, so does the opening, and the next one tries again.
+func (v *View) WriteLazyFile(name string, size int64, perm Mode, load func(context.Context) ([]byte, error)) error {
+	return v.transact(func() error {
+		at, err := v.vacancy(name, false)
+		if err != nil {
+			return err
+		}
+		if at.dir.writesThrough() {
+			return ENOTSUP
+		}
+		n, err := v.create(&at, ModeRegular|perm.Perm()&^v.Umask, "")
+		if err == nil {
+			n.origin = &origin{lazy: &lazyContent{turn: make(chan struct{}, 1), load: load}, size: size, blocks: blocksFor(size)}
+		}
+		return err
+	})
+}
+
+func (l *lazyContent) get(ctx context.Context) (content, error) {
+	select {
+	case l.turn <- struct{}{}:
+		defer func() { <-l.turn }()
+	case <-ctx.Done():
+		return content{}, context.Cause(ctx)
+	}
+	if l.load != nil {
+		data, err := l.load(ctx)
+		if err != nil {
+			return content{}, err
+		}
+		l.content, l.load = contentOf(data), nil
+	}
+	return l.content.share(), nil
+}
