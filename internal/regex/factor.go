@@ -1,0 +1,244 @@
+package regex
+
+import (
+	"slices"
+	"unicode/utf8"
+
+	"github.com/whelk-sh/whelk/internal/budget"
+)
+
+const (
+	maxFactors     = 16
+	maxFactorBytes = 48
+)
+
+// A factor is a run of bytes, each drawn from its own set.
+type factor []byteSet
+
+// factors is a choice of factors. Nil says nothing about the text.
+type factors []factor
+
+// facts is what every match of a node has in common.
+type facts struct {
+	whole    bool // starts, and ends, spell out every match in full
+	decisive bool // and no assertion has a say
+	starts   factors
+	ends     factors
+	contains factors
+}
+
+func wholeFacts(f factors, decisive bool) facts {
+	return facts{whole: true, decisive: decisive, starts: f, ends: f}
+}
+
+type analyzer struct {
+	meter *budget.Meter
+	flags Flags
+	fuel  int // nodes still to look at; the rest of a huge pattern tells nothing
+	err   error
+}
+
+func (re *Regexp) analyze(m *budget.Meter) error {
+	a := analyzer{meter: m, flags: re.flags, fuel: 400}
+	re.nullable = re.tree.empty || re.prog.backrefs
+	a.addFirstBytes(re.tree, &re.first)
+	f := a.facts(re.tree)
+	decisive := f.whole && f.decisive
+	if len(f.starts) == 1 {
+		prefix := f.starts[0].literalPrefix()
+		re.prefix, re.isPrefix = prefix, decisive && len(prefix) == len(f.starts[0])
+	}
+	if decisive {
+		re.filter = newFilter(f.starts, true, re.flags.lineEnd())
+	} else {
+		re.filter = newFilter(a.rarest(f.starts, f.ends, f.contains), false, re.flags.lineEnd())
+	}
+	return a.err
+}
+
+func (f factor) literalPrefix() string {
+	var prefix []byte
+	for i := range f {
+		b, ok := f[i].only()
+		if !ok {
+			break
+		}
+		prefix = append(prefix, b)
+	}
+	return string(prefix)
+}
+
+func (a *analyzer) addFirstBytes(n *node, first *byteSet) {
+	wide := false
+	switch n.kind {
+	case nodeText:
+		if len(n.text) > 0 {
+			if f := a.spell(n.text[:1], n.fold); f != nil {
+				first.union(&f[0])
+			} else {
+				wide = true
+			}
+		}
+	case nodeSet:
+		first.union(&n.set.narrow)
+		wide = n.set.hasWideMembers()
+	case nodeLook:
+	default:
+		for _, sub := range n.subs {
+			if a.addFirstBytes(sub, first); n.kind == nodeConcat && !sub.empty {
+				break
+			}
+		}
+	}
+	if wide {
+		first[2], first[3] = ^uint64(0), ^uint64(0)
+	}
+}
+
+// spell returns the bytes of text, or nil if they can vary in length.
+func (a *analyzer) spell(text []rune, fold bool) factor {
+	f := make(factor, 0, len(text))
+	for _, r := range text {
+		var buf [utf8.UTFMax]byte
+		encoded := append(buf[:0], byte(r))
+		cased := fold && hasCases(r, a.flags)
+		if r >= narrowLimit(a.flags) {
+			if cased || !utf8.ValidRune(r) {
+				return nil
+			}
+			encoded = utf8.AppendRune(buf[:0], r)
+		}
+		for _, b := range encoded {
+			var set byteSet
+			if set.add(b); cased {
+				set.add(b ^ 0x20)
+			}
+			f = append(f, set)
+		}
+	}
+	return f
+}
+
+func (a *analyzer) facts(n *node) facts {
+	if a.fuel--; a.fuel < 0 || a.err != nil {
+		return facts{}
+	}
+	switch n.kind {
+	case nodeText:
+		text := n.text[:min(len(n.text), maxFactorBytes)]
+		if f := a.spell(text, n.fold); f != nil && len(text) == len(n.text) {
+			return wholeFacts(factors{f}, true)
+		} else if f != nil {
+			return facts{starts: factors{f}}
+		}
+	case nodeSet:
+		if !n.set.hasWideMembers() {
+			return wholeFacts(factors{{n.set.narrow}}, true)
+		}
+	case nodeAssert, nodeLook, nodeKeep:
+		return wholeFacts(factors{{}}, false)
+	case nodeGroup, nodeAtomic:
+		f := a.facts(n.subs[0])
+		f.decisive = f.decisive && n.kind == nodeGroup
+		return f
+	case nodeConcat:
+		f := a.facts(n.subs[0])
+		for _, sub := range n.subs[1:] {
+			f = a.join(f, a.facts(sub))
+		}
+		return f
+	case nodeAlternate:
+		return a.alternate(n.subs)
+	case nodeRepeat:
+		return a.repeat(n)
+	}
+	return facts{}
+}
+
+func (a *analyzer) join(x, y facts) facts {
+	seam := cross(x.ends, y.starts)
+	if x.whole && y.whole && seam != nil {
+		return wholeFacts(seam, x.decisive && y.decisive)
+	}
+	f := facts{starts: x.starts, ends: y.ends, contains: a.rarest(seam, x.contains, y.contains, x.ends, y.starts)}
+	if x.whole && seam != nil {
+		f.starts = seam
+	}
+	if y.whole && seam != nil {
+		f.ends = seam
+	}
+	return f
+}
+
+func cross(heads, tails factors) factors {
+	if len(heads)*len(tails) > maxFactors {
+		return nil
+	}
+	var product factors
+	for _, head := range heads {
+		for _, tail := range tails {
+			if len(head)+len(tail) > maxFactorBytes {
+				return nil
+			}
+			product = append(product, slices.Concat(head, tail))
+		}
+	}
+	return product
+}
+
+func either(x, y factors) factors {
+	if x == nil || y == nil || len(x)+len(y) > maxFactors {
+		return nil
+	}
+	return slices.Concat(x, y)
+}
+
+func (a *analyzer) alternate(subs []*node) facts {
+	if len(subs) > maxFactors {
+		return facts{}
+	}
+	f := a.facts(subs[0])
+	f.contains = a.rarest(f.contains, f.starts, f.ends)
+	for _, sub := range subs[1:] {
+		g := a.facts(sub)
+		f.starts, f.ends = either(f.starts, g.starts), either(f.ends, g.ends)
+		f.contains = either(f.contains, a.rarest(g.contains, g.starts, g.ends))
+		f.whole, f.decisive = f.whole && g.whole && f.starts != nil, f.decisive && g.decisive
+	}
+	return f
+}
+
+func (a *analyzer) repeat(n *node) facts {
+	once := a.facts(n.subs[0])
+	if n.min == 0 {
+		if maybe := either(once.starts, factors{{}}); n.max == 1 && once.whole && maybe != nil {
+			return wholeFacts(maybe, once.decisive)
+		}
+		return facts{}
+	}
+	f, copies := once, min(n.min, windowBytes)
+	for range copies - 1 {
+		f = a.join(f, once)
+	}
+	f.whole = f.whole && n.max == copies
+	return f
+}
+
+// rarest returns the choice least likely to occur by chance.
+func (a *analyzer) rarest(choices ...factors) factors {
+	var best factors
+	bestOdds := 1.0
+	for _, choice := range choices {
+		odds := 0.0
+		for _, f := range choice {
+			_, _, p := f.window()
+			if odds += p; a.err == nil {
+				a.err = a.meter.Work(100 * len(f))
+			}
+		}
+		if choice != nil && odds < bestOdds {
+			best, bestOdds = choice, odds
+		}
+	}
+	return best
+}
