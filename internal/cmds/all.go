@@ -1,0 +1,38 @@
+// Package cmds is the table of native commands. Each family has a package below it.
+package cmds
+
+import (
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/whelk-sh/whelk/bash/command"
+)
+
+func families() []command.List {
+	return []command.List{
+		// One line a family, in alphabetical order.
+	}
+}
+
+var table = sync.OnceValue(func() map[string]command.Command {
+	byName := make(map[string]command.Command, 192)
+	for _, family := range families() {
+		for _, c := range family {
+			byName[c.Name] = c
+		}
+	}
+	return byName
+})
+
+// Native is the set of all native commands.
+type Native struct{}
+
+// Lookup returns the command called name.
+func (Native) Lookup(name string) (command.Command, bool) {
+	c, ok := table()[name]
+	return c, ok
+}
+
+// Names lists the commands in order.
+func (Native) Names() []string { return slices.Sorted(maps.Keys(table())) }
