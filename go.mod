@@ -2,4 +2,7 @@ module github.com/whelk-sh/whelk
 
 go 1.26.0
 
-require mvdan.cc/sh/v3 v3.14.1 // indirect
+require (
+	golang.org/x/sys v0.51.0 // indirect
+	mvdan.cc/sh/v3 v3.14.1 // indirect
+)
