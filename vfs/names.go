@@ -341,12 +341,12 @@ func checkRename(from, to *location) error {
 		return EBUSY
 	case from.node == nil:
 		return ENOENT
-	case !from.node.mode.IsDir() && (from.slash || to.slash):
-		return ENOTDIR
 	case from.node.contains(to.dir):
 		return EINVAL
 	case to.node != nil && to.node.contains(from.dir):
 		return ENOTEMPTY
+	case !from.node.mode.IsDir() && (from.slash || to.slash):
+		return ENOTDIR
 	case from.node.mountPoint:
 		return EBUSY
 	}

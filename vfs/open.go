@@ -15,14 +15,21 @@ func (v *View) OpenFile(name string, flag Flag, perm Mode) (f *File, err error) 
 	return f, err
 }
 
-func (v *View) open(name string, flag Flag, perm Mode) (*File, error) {
-	creates, follow := flag&Create != 0, followAlways
-	if creates && flag&Exclusive != 0 {
-		follow = followNever
-	} else if flag&NoFollow != 0 {
-		follow = followOnSlash
+func (f Flag) following() following {
+	switch {
+	case f&Create != 0 && f&(Exclusive|NoFollow) != 0:
+		return followNever
+	case f&Create != 0:
+		return followNoSlash
+	case f&NoFollow != 0:
+		return followOnSlash
 	}
-	at, err := v.walk(name, follow)
+	return followAlways
+}
+
+func (v *View) open(name string, flag Flag, perm Mode) (*File, error) {
+	creates := flag&Create != 0
+	at, err := v.walk(name, flag.following())
 	switch {
 	case err != nil:
 		return nil, err
@@ -32,7 +39,7 @@ func (v *View) open(name string, flag Flag, perm Mode) (*File, error) {
 		return nil, ENOENT
 	case at.node == nil:
 		return v.createAndOpen(&at, flag, perm)
-	case follow == followNever:
+	case creates && flag&Exclusive != 0:
 		return nil, EEXIST
 	case (at.slash || flag&Directory != 0) && !at.node.mode.IsDir():
 		return nil, ENOTDIR

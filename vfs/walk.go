@@ -10,8 +10,13 @@ type following uint8
 const (
 	followAlways  following = iota
 	followOnSlash           // only if the path ends in a slash
+	followNoSlash           // only if it does not
 	followNever
 )
+
+func (f following) follows(slash bool) bool {
+	return f == followAlways || f == followOnSlash && slash || f == followNoSlash && !slash
+}
 
 // location is the end of a walk.
 type location struct {
@@ -55,8 +60,12 @@ func (v *View) walkFrom(dir *node, path string, follow following, links *int) (l
 		rest = trimSlashes(rest)
 		n, err := v.step(dir, name)
 		at := location{dir, name, n, slash}
-		if n != nil && n.mode.IsSymlink() && (rest != "" || follow == followAlways || follow == followOnSlash && slash) {
-			at, err = v.followLink(dir, n, links)
+		if n != nil && n.mode.IsSymlink() && (rest != "" || follow.follows(slash)) {
+			inner := followAlways
+			if rest == "" && follow == followNoSlash {
+				inner = follow
+			}
+			at, err = v.followLink(dir, n, inner, links)
 			at.slash = at.slash || slash
 		}
 		switch {
@@ -71,7 +80,7 @@ func (v *View) walkFrom(dir *node, path string, follow following, links *int) (l
 	}
 }
 
-func (v *View) followLink(dir, link *node, links *int) (location, error) {
+func (v *View) followLink(dir, link *node, follow following, links *int) (location, error) {
 	if *links++; *links > maxSymlinks {
 		return location{}, ELOOP
 	}
@@ -81,7 +90,7 @@ func (v *View) followLink(dir, link *node, links *int) (location, error) {
 	if link.text == "" {
 		return location{}, ENOENT
 	}
-	return v.walkFrom(dir, link.text, followAlways, links)
+	return v.walkFrom(dir, link.text, follow, links)
 }
 
 func (v *View) step(dir *node, name string) (*node, error) {
