@@ -120,6 +120,12 @@ func (f *File) ReadUntil(dst []byte, delim byte, limit int) ([]byte, error) {
 // Ready reports whether a read would return without waiting.
 func (f *File) Ready() bool { return f.closed() || !f.desc.flags.Readable() || f.desc.channel.ready() }
 
+// Broken reports whether f writes to a pipe that has no reader left.
+func (f *File) Broken() bool {
+	end, ok := f.desc.channel.(*pipeEnd)
+	return ok && end.pipe.Broken()
+}
+
 // Write implements [io.Writer].
 func (f *File) Write(p []byte) (int, error) {
 	if f.closed() || !f.desc.flags.Writable() {

@@ -82,6 +82,13 @@ func (p *Pipe) Ready() bool {
 	return p.ring.length > 0 || p.open[Writer] == 0
 }
 
+// Broken reports whether a write would fail.
+func (p *Pipe) Broken() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.open[Reader] == 0
+}
+
 // Read returns what the pipe holds, waiting while it is empty and has a writer.
 func (p *Pipe) Read(ctx context.Context, dst []byte) (int, error) {
 	if len(dst) == 0 {
