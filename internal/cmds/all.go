@@ -7,12 +7,14 @@ import (
 	"sync"
 
 	"github.com/whelk-sh/whelk/bash/command"
+	"github.com/whelk-sh/whelk/internal/cmds/grep"
 	"github.com/whelk-sh/whelk/internal/cmds/text"
 )
 
 func families() []command.List {
 	return []command.List{
 		// One line a family, in alphabetical order.
+		grep.Commands(),
 		text.Commands(),
 	}
 }

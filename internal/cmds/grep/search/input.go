@@ -1,0 +1,94 @@
+package search
+
+import (
+	"bufio"
+	"compress/gzip"
+	"io"
+	"strings"
+
+	"github.com/whelk-sh/whelk/bash/command"
+	"github.com/whelk-sh/whelk/internal/budget"
+	"github.com/whelk-sh/whelk/internal/regex"
+	"github.com/whelk-sh/whelk/vfs"
+)
+
+// ReadLines appends the lines of a file, such as one of patterns, to list. They
+// stay charged until the call ends.
+func ReadLines(c *command.Call, name string, list []string) ([]string, error) {
+	input, err := c.Open(name)
+	if err != nil {
+		return list, err
+	}
+	defer input.Close() //nolint:errcheck // it was only read
+	data, err := input.ReadAll()
+	if err != nil {
+		return list, err
+	}
+	for line := range strings.Lines(regex.View(data)) {
+		if list, err = budget.Grow(c.Meter, list, 1, 16); err != nil {
+			break
+		}
+		list = append(list, strings.TrimSuffix(line, "\n"))
+	}
+	return list, err
+}
+
+// Damaged is the error of a compressed file that cannot be read to its end.
+type Damaged struct{ Err error }
+
+func (d Damaged) Error() string { return strings.TrimPrefix(d.Err.Error(), "gzip: ") }
+
+// Gunzip returns the content of source, unpacked if it is in gzip format.
+func Gunzip(m *budget.Meter, source io.Reader) io.Reader {
+	buffered := bufio.NewReader(source)
+	if magic, _ := buffered.Peek(2); string(magic) != "\x1f\x8b" {
+		return buffered
+	}
+	return &inflater{meter: m, source: buffered}
+}
+
+type inflater struct {
+	meter  *budget.Meter
+	source io.Reader
+	reader *gzip.Reader
+}
+
+func (z *inflater) Read(p []byte) (n int, err error) {
+	if z.reader == nil {
+		z.reader, err = gzip.NewReader(z.source)
+	}
+	if err == nil {
+		n, err = z.reader.Read(p)
+	}
+	if err != nil && err != io.EOF { //nolint:errorlint // io.EOF is never wrapped
+		if stop := z.meter.Check(); stop != nil {
+			return n, stop
+		}
+		return n, Damaged{err}
+	}
+	if stop := z.meter.Work(4 * n); stop != nil {
+		return n, stop
+	}
+	return n, err
+}
+
+// OutputFile describes standard output if it is a regular file, which a search
+// must not read back without end.
+func OutputFile(c *command.Call) (vfs.Info, bool) {
+	if c.Stdout.File() == nil {
+		return vfs.Info{}, false
+	}
+	info, err := c.Stdout.File().Stat()
+	return info, err == nil && info.Mode.IsRegular()
+}
+
+// ToTerminal reports whether standard output is a terminal.
+func ToTerminal(c *command.Call) bool { return c.Stdout.File() != nil && c.Stdout.File().IsTerminal() }
+
+// Join names an entry of dir, where "" is the working directory.
+func Join(dir, name string) string {
+	if dir == "" || strings.HasSuffix(dir, "/") {
+		return dir + name
+	}
+	return dir + "/" + name
+}
