@@ -8,6 +8,7 @@ import (
 
 	"github.com/whelk-sh/whelk/bash/command"
 	"github.com/whelk-sh/whelk/internal/cmds/grep"
+	"github.com/whelk-sh/whelk/internal/cmds/sed"
 	"github.com/whelk-sh/whelk/internal/cmds/text"
 )
 
@@ -15,6 +16,7 @@ func families() []command.List {
 	return []command.List{
 		// One line a family, in alphabetical order.
 		grep.Commands(),
+		sed.Commands(),
 		text.Commands(),
 	}
 }

@@ -44,6 +44,10 @@ func (x *Matcher) Close() {
 // Regexp is the pattern that x matches.
 func (x *Matcher) Regexp() *Regexp { return x.re }
 
+// Charge reserves the memory that x and its pattern hold already. Searching does
+// so once it needs more; a caller that keeps many matchers calls Charge at once.
+func (x *Matcher) Charge() error { return x.grow(0) }
+
 // grow charges n more bytes, and whatever the matcher held before its use began.
 func (x *Matcher) grow(n int) error {
 	if err := x.meter.Reserve(x.bytes + n - x.charged); err != nil {

@@ -59,7 +59,7 @@ func (r *ripgrep) parseRule(line string, fold bool) (rule, error) {
 	}
 	x.matcher = re.Matcher(r.call.Meter)
 	r.matchers = append(r.matchers, x.matcher)
-	return x, nil
+	return x, x.matcher.Charge()
 }
 
 func (r *ripgrep) closeGlobs() { r.closeGlobsFrom(0) }
