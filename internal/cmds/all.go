@@ -8,7 +8,11 @@ import (
 
 	"github.com/whelk-sh/whelk/bash/command"
 	"github.com/whelk-sh/whelk/internal/cmds/grep"
+	"github.com/whelk-sh/whelk/internal/cmds/launch"
+	"github.com/whelk-sh/whelk/internal/cmds/paths"
 	"github.com/whelk-sh/whelk/internal/cmds/sed"
+	"github.com/whelk-sh/whelk/internal/cmds/sort"
+	"github.com/whelk-sh/whelk/internal/cmds/system"
 	"github.com/whelk-sh/whelk/internal/cmds/text"
 )
 
@@ -16,7 +20,11 @@ func families() []command.List {
 	return []command.List{
 		// One line a family, in alphabetical order.
 		grep.Commands(),
+		launch.Commands(),
+		paths.Commands(),
 		sed.Commands(),
+		sort.Commands(),
+		system.Commands(),
 		text.Commands(),
 	}
 }
