@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/whelk-sh/whelk/bash/command"
+	"github.com/whelk-sh/whelk/internal/cmds/files"
 	"github.com/whelk-sh/whelk/internal/cmds/grep"
 	"github.com/whelk-sh/whelk/internal/cmds/launch"
 	"github.com/whelk-sh/whelk/internal/cmds/paths"
@@ -19,6 +20,7 @@ import (
 func families() []command.List {
 	return []command.List{
 		// One line a family, in alphabetical order.
+		files.Commands(),
 		grep.Commands(),
 		launch.Commands(),
 		paths.Commands(),

@@ -130,3 +130,6 @@ func (u Unit) Format(n int64) string {
 }
 
 func ceilDiv[T int64 | uint64](n, d T) T { return n/d + min(n%d, 1) }
+
+// IOBlock is the block size that every file reports.
+const IOBlock = 4096
