@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/whelk-sh/whelk/bash/command"
+	"github.com/whelk-sh/whelk/internal/cmds/bc"
 	"github.com/whelk-sh/whelk/internal/cmds/files"
 	"github.com/whelk-sh/whelk/internal/cmds/grep"
 	"github.com/whelk-sh/whelk/internal/cmds/launch"
@@ -21,6 +22,7 @@ func families() []command.List {
 	return []command.List{
 		// One line a family, in alphabetical order.
 		files.Commands(),
+		bc.Commands(),
 		grep.Commands(),
 		launch.Commands(),
 		paths.Commands(),
