@@ -21,8 +21,8 @@ import (
 func families() []command.List {
 	return []command.List{
 		// One line a family, in alphabetical order.
-		files.Commands(),
 		bc.Commands(),
+		files.Commands(),
 		grep.Commands(),
 		launch.Commands(),
 		paths.Commands(),
