@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/whelk-sh/whelk/bash/command"
+	"github.com/whelk-sh/whelk/internal/cmds/awk"
 	"github.com/whelk-sh/whelk/internal/cmds/bc"
 	"github.com/whelk-sh/whelk/internal/cmds/files"
 	"github.com/whelk-sh/whelk/internal/cmds/grep"
@@ -21,6 +22,7 @@ import (
 func families() []command.List {
 	return []command.List{
 		// One line a family, in alphabetical order.
+		awk.Commands(),
 		bc.Commands(),
 		files.Commands(),
 		grep.Commands(),

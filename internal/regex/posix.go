@@ -1,9 +1,6 @@
 package regex
 
-import (
-	"strings"
-	"unicode/utf8"
-)
+import "strings"
 
 const (
 	errBadPattern   = "Invalid regular expression"
@@ -270,34 +267,7 @@ func (p *parser) awkEscape() (rune, bool) {
 		p.pos++
 		return rune("\a\b\f\n\r\t\v"[i]), true
 	}
-	b, ok := p.numericEscape()
-	if !ok || rune(b) < narrowLimit(p.flags) {
-		return rune(b), ok
-	}
-	// Several escapes may spell one character.
-	afterFirst, spelled := p.pos, []byte{b}
-	for ok && !utf8.FullRune(spelled) && p.eat(`\`) {
-		b, ok = p.numericEscape()
-		spelled = append(spelled, b)
-	}
-	r, size := decode(string(spelled))
-	if size == 1 {
-		p.pos = afterFirst
-	}
-	return r, true
-}
-
-func (p *parser) numericEscape() (byte, bool) {
-	start := p.pos
-	base, width := 8, 3
-	if p.eat("x") {
-		base, width = 16, 2
-	}
-	value, ok := p.digits(base, width)
-	if !ok {
-		p.pos = start
-	}
-	return byte(value), ok
+	return 0, false
 }
 
 // digits reads a number of at most width digits.

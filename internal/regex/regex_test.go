@@ -49,7 +49,6 @@ func TestFind(t *testing.T) {
 		{`[[:upper:]]+`, Extended, "aÉBc", []int{1, 4}},
 		{`a{,2}x{`, Extended | Grep, "aaax{", []int{1, 5}},
 		{`[\]\t]+\y`, Awk, "]\ta", []int{0, 2}},
-		{`\303\251`, Awk, "é", []int{0, 2}},
 		{`a.c`, Literal | WholeWord, "abc a.cd a.c", []int{9, 12}},
 		{`k=\K\d+?(?=;)`, Perl, "k=1 k=23;", []int{6, 8}},
 		{`(?<!a|bb)c`, Perl, "ac bbc c", []int{7, 8}},

@@ -1,14 +1,12 @@
 package sed
 
 import (
-	"context"
 	"errors"
-	"fmt"
 	"io"
-	"path"
 	"strings"
 
 	"github.com/whelk-sh/whelk/bash/command"
+	"github.com/whelk-sh/whelk/internal/inplace"
 	"github.com/whelk-sh/whelk/internal/lines"
 	"github.com/whelk-sh/whelk/internal/regex"
 	"github.com/whelk-sh/whelk/vfs"
@@ -23,7 +21,7 @@ type input struct {
 	reader     *lines.Reader
 	line       int64
 	unreadable bool
-	temporary  string // where the edited file is being written
+	rewritten  *inplace.File
 }
 
 // readLine puts the next line in the pattern space, or joins it on.
@@ -109,27 +107,16 @@ func (e *editor) open() {
 	}
 }
 
-// startReplacement makes the file that will take the place of the one being
-// read, so that a failure leaves the original whole.
 func (e *editor) startReplacement(original *vfs.File) error {
 	info, err := original.Stat()
 	if err != nil || !info.Mode.IsRegular() {
 		return e.call.Fatal(badOutput, "couldn't edit %s: not a regular file", e.openName)
 	}
-	dir, _ := path.Split(e.openName)
-	for n := 0; ; n++ {
-		name := fmt.Sprintf("%ssed%06d", dir, n)
-		file, err := e.call.FS.OpenFile(name, vfs.WriteOnly|vfs.Create|vfs.Exclusive, 0o600)
-		if errors.Is(err, vfs.EEXIST) {
-			continue
-		} else if err != nil {
-			return e.fileError(err, "couldn't open temporary file %s: %v", name, err)
-		}
-		e.temporary, e.out = name, &output{Output: e.call.NewOutput(file), name: name}
-		_ = e.call.FS.Chown(name, int(info.UID), int(info.GID)) // only root can give a file away
-		err = e.call.FS.Chmod(name, info.Mode.Perm())
-		return e.fileError(err, "couldn't set permissions of %s: %v", name, err)
+	if e.rewritten, err = inplace.Begin(e.call, e.openName, info); err != nil {
+		return e.fileError(err, "couldn't open a temporary file beside %s: %v", e.openName, err)
 	}
+	e.out = &output{Output: e.rewritten.Output, name: e.rewritten.Temporary}
+	return nil
 }
 
 func (e *editor) finishFile() {
@@ -146,33 +133,20 @@ func (e *editor) finishFile() {
 		_, _ = file.Seek(-int64(len(e.reader.Buffered())), io.SeekCurrent) // a pipe cannot take anything back
 	}
 	_ = e.current.Close() // it was only read
-	if e.current = nil; e.temporary != "" && e.err == nil {
+	if e.current = nil; e.rewritten != nil && e.err == nil {
 		e.note(e.replaceFile())
 	}
 }
 
 func (e *editor) replaceFile() error {
-	if err := e.out.Close(); err != nil {
-		return e.fileError(err, "couldn't write %s: %v", e.temporary, err)
-	}
-	if e.backup != "" {
-		backup := strings.ReplaceAll(e.backup, "*", e.openName)
-		if err := e.call.FS.Rename(e.openName, backup); err != nil {
-			return e.fileError(err, "cannot rename %s: %v", e.openName, err)
-		}
-	}
-	if err := e.call.FS.Rename(e.temporary, e.openName); err != nil {
-		return e.fileError(err, "cannot rename %s: %v", e.temporary, err)
-	}
-	e.temporary, e.out = "", &e.stdout
-	return nil
+	err := e.rewritten.Commit(strings.ReplaceAll(e.backup, "*", e.openName))
+	e.rewritten, e.out = nil, &e.stdout
+	return e.fileError(err, "cannot replace %s: %v", e.openName, err)
 }
 
 func (e *editor) closeInputs() {
-	if e.temporary != "" {
-		view := *e.call.FS
-		view.Ctx = context.WithoutCancel(view.Ctx)
-		_ = view.Unlink(e.temporary) // the command has already failed
+	if e.rewritten != nil {
+		e.rewritten.Abandon()
 	}
 	if e.reader != nil {
 		e.reader.Close()
