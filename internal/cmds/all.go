@@ -9,9 +9,11 @@ import (
 	"github.com/whelk-sh/whelk/bash/command"
 	"github.com/whelk-sh/whelk/internal/cmds/awk"
 	"github.com/whelk-sh/whelk/internal/cmds/bc"
+	"github.com/whelk-sh/whelk/internal/cmds/fileinfo"
 	"github.com/whelk-sh/whelk/internal/cmds/files"
 	"github.com/whelk-sh/whelk/internal/cmds/grep"
 	"github.com/whelk-sh/whelk/internal/cmds/launch"
+	"github.com/whelk-sh/whelk/internal/cmds/ls"
 	"github.com/whelk-sh/whelk/internal/cmds/paths"
 	"github.com/whelk-sh/whelk/internal/cmds/sed"
 	"github.com/whelk-sh/whelk/internal/cmds/sort"
@@ -24,9 +26,11 @@ func families() []command.List {
 		// One line a family, in alphabetical order.
 		awk.Commands(),
 		bc.Commands(),
+		fileinfo.Commands(),
 		files.Commands(),
 		grep.Commands(),
 		launch.Commands(),
+		ls.Commands(),
 		paths.Commands(),
 		sed.Commands(),
 		sort.Commands(),

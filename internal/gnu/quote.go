@@ -4,11 +4,14 @@ package gnu
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/text/width"
+
+	"github.com/whelk-sh/whelk/bash/command"
 )
 
 // Style is a way to quote a name, called as in ls --quoting-style.
@@ -31,6 +34,14 @@ const (
 // StyleNames lists the styles.
 func StyleNames() []string {
 	return strings.Fields("literal shell shell-always shell-escape shell-escape-always c c-maybe escape locale clocale")
+}
+
+// StyleOf is the style that a command's QUOTING_STYLE variable names, or otherwise.
+func StyleOf(c *command.Call, otherwise Style) Style {
+	if name := c.Getenv("QUOTING_STYLE"); name != "" && slices.Contains(StyleNames(), name) {
+		return Style(name)
+	}
+	return otherwise
 }
 
 // Quote writes a file's name as it stands within a message: 'name'.

@@ -45,3 +45,6 @@ func Sleep(ctx context.Context, d time.Duration) error {
 		return context.Cause(ctx)
 	}
 }
+
+// FullISO is the format in which ls, stat and du show a whole time.
+const FullISO = "%Y-%m-%d %H:%M:%S.%N %z"
