@@ -9,6 +9,10 @@ import (
 	"github.com/whelk-sh/whelk/bash/command"
 	"github.com/whelk-sh/whelk/internal/cmds/awk"
 	"github.com/whelk-sh/whelk/internal/cmds/bc"
+	"github.com/whelk-sh/whelk/internal/cmds/checksum"
+	"github.com/whelk-sh/whelk/internal/cmds/date"
+	"github.com/whelk-sh/whelk/internal/cmds/dd"
+	"github.com/whelk-sh/whelk/internal/cmds/expr"
 	"github.com/whelk-sh/whelk/internal/cmds/fileinfo"
 	"github.com/whelk-sh/whelk/internal/cmds/files"
 	"github.com/whelk-sh/whelk/internal/cmds/grep"
@@ -26,6 +30,10 @@ func families() []command.List {
 		// One line a family, in alphabetical order.
 		awk.Commands(),
 		bc.Commands(),
+		checksum.Commands(),
+		date.Commands(),
+		dd.Commands(),
+		expr.Commands(),
 		fileinfo.Commands(),
 		files.Commands(),
 		grep.Commands(),
