@@ -174,12 +174,17 @@ func (p *parser) dot(all bool) *node {
 	if !all {
 		n.set.narrow.remove('\n')
 	}
+	if !all && p.flags&CRLF != 0 {
+		n.set.narrow.remove('\r')
+	}
 	return n
 }
 
 func (p *parser) perlGroup() *node {
 	outer := p.flags
 	switch {
+	case p.at("*") && p.flags&Rust == 0:
+		p.lack("a (*VERB) in a pattern")
 	case !p.eat("?"):
 		return p.capture("")
 	case p.eat("#"):
@@ -202,6 +207,8 @@ func (p *parser) perlGroup() *node {
 		return p.capture(p.until("'"))
 	case p.eat("P="):
 		return p.namedRef(p.until(")"))
+	case p.more() && strings.IndexByte("R&(|+0123456789P", p.src[p.pos]) >= 0 && p.flags&Rust == 0:
+		p.lack("(?" + p.src[p.pos:p.pos+1] + " in a pattern")
 	}
 	p.inlineFlags()
 	if p.eat(")") {
@@ -228,10 +235,12 @@ func (p *parser) inlineFlags() {
 			flag = FreeSpacing
 		case 'u':
 			flag = UnicodeClasses
+		case 'U':
+			p.lack("(?U) in a pattern")
 		case '-':
 			on = false
 		default:
-			p.fail(p.dialect("unrecognized or unsupported character after (? or (?-", "unrecognized flag"))
+			p.fail(p.dialect("unrecognized character after (? or (?-", "unrecognized flag"))
 		}
 		if p.flags &^= flag; on {
 			p.flags |= flag

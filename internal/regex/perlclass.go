@@ -55,8 +55,8 @@ func (p *parser) perlListClass(set *charSet) bool {
 			return true
 		}
 	}
-	if p.pos = start; p.at("[") || p.at("&&") || p.at("~~") {
-		p.refuseInRust("nested classes and set operations are not supported")
+	if p.pos = start; p.flags&Rust != 0 && (p.at("[") || p.at("&&") || p.at("~~")) {
+		p.lack("a nested class or a set operation in a pattern")
 	}
 	return false
 }

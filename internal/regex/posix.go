@@ -63,6 +63,9 @@ func (p *parser) posixAlternation() *node {
 		branches = append(branches, p.concat(sequence))
 		after |= p.closed
 		if !p.eatOperator('|') {
+			if len(branches) > 1 && branches[0].kind == nodeText && branches[0].empty {
+				branches[0], branches[1] = branches[1], branches[0] // glibc's order of preference
+			}
 			p.closed = after
 			return p.alternate(branches)
 		}
@@ -94,6 +97,9 @@ func (p *parser) posixPiece(first bool) *node {
 func (p *parser) strayRepeat() *node {
 	switch {
 	case p.extended() && p.flags&Grep != 0:
+		if p.depth > 0 && strings.HasPrefix(strings.TrimLeft(p.src[p.pos:], "*+?{"), ")") {
+			p.fail(errOpenParen) // glibc skips the operator, and takes the parenthesis for a character
+		}
 		if !p.at("{") || p.atValidInterval() {
 			return p.concat(nil)
 		}

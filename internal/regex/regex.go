@@ -37,12 +37,14 @@ const (
 	Rust                             // Perl syntax without look-around and back-references
 	DotAll                           // in Perl syntax, . matches a newline
 	FreeSpacing                      // in Perl syntax, white space and comments are skipped
+	CRLF                             // in Perl syntax, $ takes in a carriage return before it, and . matches none
 	UnicodeClasses                   // in Perl syntax, \w, \d, \s and \b look beyond ASCII
 )
 
 // SyntaxError reports a malformed pattern, in GNU's words.
 type SyntaxError struct {
-	Message string
+	Message     string
+	Unsupported bool // the pattern is valid, and Message names what this package lacks
 }
 
 func (e *SyntaxError) Error() string { return e.Message }
@@ -99,7 +101,7 @@ func build(m *budget.Meter, patterns []string, flags Flags) (*Regexp, error) {
 	}
 	size := programSize(tree)
 	if size > maxProgram+2*p.length {
-		return nil, &SyntaxError{errTooBig}
+		return nil, &SyntaxError{Message: errTooBig}
 	}
 	if err := m.Reserve(size * instBytes); err != nil {
 		return nil, err

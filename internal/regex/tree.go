@@ -67,7 +67,9 @@ type parser struct {
 
 type parseFailure struct{ err error }
 
-func (p *parser) fail(message string) { panic(parseFailure{&SyntaxError{message}}) }
+func (p *parser) fail(message string) { panic(parseFailure{&SyntaxError{Message: message}}) }
+
+func (p *parser) lack(feature string) { panic(parseFailure{&SyntaxError{feature, true}}) }
 
 func (p *parser) check(err error) {
 	if err != nil {
@@ -200,10 +202,14 @@ func (p *parser) lineStart() *node {
 }
 
 func (p *parser) lineEnd() *node {
+	end := p.assert(atTextEnd)
 	if p.flags&Multiline != 0 {
-		return p.assert(atLineEnd)
+		end.index = int32(atLineEnd)
 	}
-	return p.assert(atTextEnd)
+	if p.flags&CRLF != 0 {
+		return p.concat([]*node{p.repeat(p.char('\r'), 0, 1), end})
+	}
+	return end
 }
 
 func (p *parser) group(index int, sub *node) *node {

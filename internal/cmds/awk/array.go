@@ -40,9 +40,10 @@ type array struct {
 	entries   []entry
 	slots     []uint32 // an index into entries, plus one
 	count     int
-	numbered  int // the numbers among the entries
-	depth     int // in other arrays
-	tentative bool
+	numbered  int  // the numbers among the entries
+	depth     int  // in other arrays
+	tentative bool // it stands in for an untyped cell that was passed to a function
+	refused   bool // and that function used it as a scalar
 }
 
 func (r *interp) keyOf(s string) key {

@@ -163,7 +163,13 @@ func (c *compiler) untyped(n *syntax.Node) func() value {
 		return func() value { return r.scalar(&r.frame[slot], n.Text).value() }
 	case syntax.Index:
 		element, name := c.cell(n), nameOf(n)
-		return func() value { return r.scalar(element(), name).value() }
+		return func() value {
+			read := element()
+			if read.kind == kindUntyped && !read.isArray() {
+				return value{kind: kindUnset} // it may yet become an array
+			}
+			return r.scalar(read, name).value()
+		}
 	case syntax.Field:
 		if index := n.Args[0]; index.Kind == syntax.Number {
 			i := toInt(index.Num)

@@ -57,7 +57,10 @@ func nextConversion(s string) (c conversion, rest string) {
 	}
 	var size int
 	c.Directive, size = printf.Parse(rest)
+	written := rest[:size]
 	switch rest = rest[size:]; {
+	case strings.Contains(written, "ll") || strings.Contains(written, "hh"): // gawk takes each modifier once
+		return conversion{before: s[:len(s)-len(rest)]}, rest
 	case c.Verb == '%':
 		return conversion{before: s[:percent+1]}, rest
 	case strings.IndexByte("cdiouxXeEfFgGaAs", c.Verb) < 0:
@@ -163,7 +166,7 @@ func (r *interp) addNumeric(d *printf.Directive, n float64) {
 		if d.Verb < 'a' {
 			s = strings.ToUpper(s)
 		}
-		r.addPadded(d, s)
+		r.add(s) // gawk pads neither
 		return
 	}
 	r.room(d.Size() + maxNumberLength)

@@ -130,6 +130,9 @@ func (r *interp) becomeScalar(c *cell, name string) {
 	if c.isArray() {
 		r.fatal("attempt to use array `%s' in a scalar context", name)
 	}
+	if c.array != nil {
+		c.array.refused = true
+	}
 	r.release(c)
 	c.kind = kindUnset
 }
@@ -142,7 +145,7 @@ func (r *interp) arrayIn(c *cell, name string) *array {
 }
 
 func (r *interp) becomeArray(c *cell, name string) {
-	if c.kind != kindUntyped {
+	if c.kind != kindUntyped || c.array != nil && c.array.refused {
 		r.fatal("attempt to use scalar `%s' as an array", name)
 	}
 	r.share(c).tentative, c.kind = false, kindArray

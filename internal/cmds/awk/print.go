@@ -69,8 +69,6 @@ func (c *compiler) getline(n *syntax.Node) func() float64 {
 	read := func() (string, float64) {
 		if r.phase == "BEGINFILE" || r.phase == "ENDFILE" {
 			r.fatal("non-redirected `getline' invalid inside `%s' rule", r.phase)
-		} else if r.phase == "END" {
-			return "", 0
 		}
 		line, ok := r.nextRecord()
 		return line, boolean(ok)

@@ -91,7 +91,9 @@ func (g *grep) compile() (*regex.Regexp, error) {
 		flags |= regex.Bytes
 	}
 	re, err := regex.CompileAny(g.call.Meter, g.patterns, flags)
-	if syntax, ok := errors.AsType[*regex.SyntaxError](err); ok {
+	if syntax, ok := errors.AsType[*regex.SyntaxError](err); ok && syntax.Unsupported {
+		return nil, g.call.Unsupported(syntax.Message)
+	} else if ok {
 		return nil, g.call.Fatal(trouble, "%v", syntax)
 	}
 	return re, err

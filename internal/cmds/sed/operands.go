@@ -230,9 +230,8 @@ func (p *parser) transliteration(in *instruction) {
 	for from != "" && to != "" {
 		a, b := from[:p.charSize(from)], to[:p.charSize(to)]
 		if _, seen := t.wide[a]; !seen {
-			t.wide[a] = b
+			t.wide[a], t.narrow[a[0]] = b, b[0]
 		}
-		t.narrow[a[0]] = b[0]
 		narrow = narrow && (p.flags&regex.Bytes != 0 || a[0] < utf8.RuneSelf && len(b) == 1)
 		from, to = from[len(a):], to[len(b):]
 	}

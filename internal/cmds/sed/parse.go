@@ -57,7 +57,9 @@ func parse(e *editor, sources []source) (program []instruction, err error) {
 }
 
 func (p *parser) check(err error) {
-	if syntax, ok := errors.AsType[*regex.SyntaxError](err); ok {
+	if syntax, ok := errors.AsType[*regex.SyntaxError](err); ok && strings.HasPrefix(syntax.Message, "character class syntax") {
+		p.check(p.call.Fatal(badOutput, "%v", syntax))
+	} else if ok {
 		p.fail("%v", syntax)
 	} else if err != nil {
 		panic(parseFailure{err})
@@ -149,7 +151,7 @@ func (p *parser) finish() {
 			if in.number, ok = p.labels[in.text]; in.text == "" {
 				in.number = len(p.code)
 			} else if !ok {
-				p.check(syntaxError("can't find label for jump to `" + in.text + "'"))
+				p.check(p.call.Fatal(badOutput, "can't find label for jump to `%s'", in.text))
 			}
 		}
 	}

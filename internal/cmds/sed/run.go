@@ -98,6 +98,7 @@ func (e *editor) copySpace(to, from *space) {
 }
 
 func (e *editor) joinSpace(to, from *space) {
+	to.unended = from.unended
 	e.add(&to.text, e.terminator())
 	e.add(&to.text, regex.View(from.text))
 }

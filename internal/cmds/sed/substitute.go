@@ -82,9 +82,9 @@ func (e *editor) expand(pieces []piece, subject string) {
 		case p.casing == 'l' || p.casing == 'u':
 			once = p.casing
 		case p.casing == 'E':
-			casing = 0
+			casing, once = 0, 0
 		case p.casing != 0:
-			casing = p.casing
+			casing, once = p.casing, 0
 		case once != 0 && text != "":
 			size := e.charSize(text)
 			e.addInCase(text[:size], once)

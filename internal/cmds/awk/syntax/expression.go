@@ -169,11 +169,24 @@ func (p *parser) unary() *Node {
 	n := p.primary()
 	if n.IsPlace() && (p.is("++") || p.is("--")) {
 		n = p.step(PostStep, p.advance(), n)
+		if n.Args[0].Kind == Field && (p.is("++") || p.is("--")) {
+			n = p.secondStep(n)
+		}
 	}
 	if p.eat("^") {
 		return p.node(Arithmetic, "^", n, p.unary())
 	}
 	return n
+}
+
+// secondStep reads $$i++++, in which the first step belongs to the inner field.
+func (p *parser) secondStep(first *Node) *Node {
+	inner := first.Args[0].Args[0]
+	if inner.Kind != Field {
+		p.unexpected()
+	}
+	first.Args[0] = inner
+	return p.step(PostStep, p.advance(), p.node(Field, "", first))
 }
 
 func (p *parser) step(kind Kind, operator string, target *Node) *Node {

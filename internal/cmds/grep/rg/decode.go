@@ -27,9 +27,6 @@ func (r *ripgrep) checkEncoding() error {
 	if decoder(r.encoding) == nil {
 		return r.call.Unsupported("--encoding " + r.encoding)
 	}
-	if r.on["crlf"] {
-		return r.call.Unsupported("--crlf")
-	}
 	return nil
 }
 

@@ -247,6 +247,7 @@ func (r *ripgrep) regexFlags() regex.Flags {
 		{r.on["F"], regex.Literal},
 		{r.on["U"], regex.Multiline},
 		{r.on["U"] && r.on["multiline-dotall"], regex.DotAll},
+		{r.on["crlf"], regex.CRLF},
 		{r.on["null-data"], regex.NulLines},
 		{r.on["no-unicode"], regex.Bytes},
 		{r.bounds == "w", regex.WholeWord},

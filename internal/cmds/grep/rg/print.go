@@ -154,6 +154,9 @@ func (r *ripgrep) locate(l *search.Line) (string, error) {
 				continue
 			}
 		}
+		if end == l.End && end > start && l.Text[end-1] == '\r' && r.on["crlf"] {
+			end, groups[1] = end-1, end-1
+		}
 		match := span{start - l.Start, end - l.Start}
 		if lastEnd = end; replaces {
 			match, err = r.replace(l.Text, copied)
@@ -310,6 +313,9 @@ func (r *ripgrep) printText(text string, part span, matches []span) {
 			r.paint(matchColor, text[start:end])
 			part.start = end
 		}
+	}
+	if r.only && r.on["crlf"] {
+		notice += "\r"
 	}
 	r.write(text[part.start:part.end], notice, string(rune(r.lineEnd)))
 }

@@ -127,7 +127,9 @@ func (r *ripgrep) compile() (*regex.Regexp, error) {
 	if err != nil && r.engine == "auto" {
 		re, err = regex.CompileAny(r.call.Meter, r.patterns, perl)
 	}
-	if syntax, ok := errors.AsType[*regex.SyntaxError](err); ok {
+	if syntax, ok := errors.AsType[*regex.SyntaxError](err); ok && syntax.Unsupported {
+		return nil, r.call.Unsupported(syntax.Message)
+	} else if ok {
 		hint := ""
 		if _, err := regex.CompileAny(r.call.Meter, r.patterns, perl); err == nil {
 			hint = "\n\nThe --pcre2 flag (or -P) accepts this pattern."
