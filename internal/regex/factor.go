@@ -45,13 +45,21 @@ func (re *Regexp) analyze(m *budget.Meter) error {
 	f := a.facts(re.tree)
 	decisive := f.whole && f.decisive
 	if len(f.starts) == 1 {
-		prefix := f.starts[0].literalPrefix()
-		re.prefix, re.isPrefix = prefix, decisive && len(prefix) == len(f.starts[0])
+		re.prefix = f.starts[0].literalPrefix()
 	}
-	if decisive {
-		re.filter = newFilter(f.starts, true, re.flags.lineEnd())
-	} else {
-		re.filter = newFilter(a.rarest(f.starts, f.ends, f.contains), false, re.flags.lineEnd())
+	choice := f.starts
+	if !decisive {
+		choice = a.rarest(f.starts, f.ends, f.contains)
+	}
+	// Knowing where matches start is worth more than a somewhat rarer factor.
+	leads := f.starts != nil && !re.prog.anchored && (a.odds(f.starts) < 1e-5 || a.odds(f.starts) <= a.odds(choice))
+	if leads {
+		choice = f.starts
+	}
+	if re.filter = newFilter(choice, decisive, re.flags.lineEnd()); re.filter != nil && leads {
+		if re.filter.lead = 0; len(choice) > 1 {
+			re.filter.lead = len(re.filter.factors[len(choice)-1])
+		}
 	}
 	return a.err
 }
@@ -229,16 +237,22 @@ func (a *analyzer) rarest(choices ...factors) factors {
 	var best factors
 	bestOdds := 1.0
 	for _, choice := range choices {
-		odds := 0.0
-		for _, f := range choice {
-			_, _, p := f.window()
-			if odds += p; a.err == nil {
-				a.err = a.meter.Work(100 * len(f))
-			}
-		}
-		if choice != nil && odds < bestOdds {
+		if odds := a.odds(choice); odds < bestOdds {
 			best, bestOdds = choice, odds
 		}
 	}
 	return best
+}
+
+func (a *analyzer) odds(choice factors) (sum float64) {
+	if choice == nil {
+		return 1
+	}
+	for _, f := range choice {
+		_, _, p := f.window()
+		if sum += p; a.err == nil {
+			a.err = a.meter.Work(100 * len(f))
+		}
+	}
+	return sum
 }

@@ -13,9 +13,9 @@ const (
 	maxOdds     = 0.1 // of a false alarm at each byte, for a filter to be worth it
 
 	// A false alarm from IndexByte costs as much as sifting this many bytes.
-	alarmCost    = 48
-	startCredit  = 8 * alarmCost
-	siftInterval = 128 << 10
+	alarmCost    = 128
+	startCredit  = 16 * alarmCost
+	siftInterval = 256 << 10
 )
 
 // filter finds factors, one of which every match contains.
@@ -30,8 +30,10 @@ type filter struct {
 	windowEnd     []int
 	masks         [256]uint32
 	rare          []rareByte
-	decisive      bool // finding a factor is finding a match
-	decisiveLines bool // and no factor spans lines
+	literal       string // the lone factor, if it is plain text
+	lead          int    // if every match starts with a factor, how far the first found may be from the leftmost; else -1
+	decisive      bool   // finding a factor is finding a match
+	decisiveLines bool   // and no factor spans lines
 }
 
 type rareByte struct {
@@ -97,7 +99,7 @@ func newFilter(choice factors, decisive bool, lineEnd byte) *filter {
 	}
 	// Factors of like length share a bucket, since its shortest sets its width.
 	choice = slices.SortedFunc(slices.Values(choice), func(a, b factor) int { return len(a) - len(b) })
-	f := &filter{factors: choice, decisive: decisive, decisiveLines: decisive}
+	f := &filter{factors: choice, decisive: decisive, decisiveLines: decisive, lead: -1}
 	var allowed [256]uint32
 	var always uint32
 	total := 0.0
@@ -126,7 +128,9 @@ func newFilter(choice factors, decisive bool, lineEnd byte) *filter {
 		f.masks[b] = ^(allowed[b] | always)
 	}
 	if len(choice) == 1 {
-		f.rare = rareBytes(choice[0])
+		if f.rare = rareBytes(choice[0]); len(f.rare) == len(choice[0]) {
+			f.literal = choice[0].literalPrefix()
+		}
 	}
 	return f
 }
@@ -142,21 +146,24 @@ func rareBytes(f factor) []rareByte {
 	return rare
 }
 
-func (f factor) at(text string, start int) bool {
-	if start < 0 || start+len(f) > len(text) {
+func (f *filter) at(index int, text string, start int) bool {
+	sets := f.factors[index]
+	if start < 0 || start+len(sets) > len(text) {
 		return false
 	}
-	text = text[start:]
-	for i := range f {
-		if !f[i].has(text[i]) {
+	if text = text[start:]; f.literal != "" {
+		return text[:len(f.literal)] == f.literal
+	}
+	for i := range sets {
+		if !sets[i].has(text[i]) {
 			return false
 		}
 	}
 	return true
 }
 
-// find looks for factors that start in text[from:limit]. It returns the offset
-// of some byte of one, or -1; no factor lies wholly on an earlier line.
+// find looks for factors that start in text[from:limit]. It returns where one
+// starts, or -1; no factor lies wholly on an earlier line.
 func (f *filter) find(text string, from, limit int, state *filterState) int {
 	for state.siftLeft <= 0 && len(f.rare) > 0 {
 		rare := f.rare[state.rare]
@@ -167,7 +174,7 @@ func (f *filter) find(text string, from, limit int, state *filterState) int {
 			return -1
 		}
 		from += skip
-		if state.debt = max(state.debt-skip, -8*startCredit); f.factors[0].at(text, from) {
+		if state.debt = max(state.debt-skip, -8*startCredit); f.at(0, text, from) {
 			return from
 		}
 		from++
@@ -175,7 +182,7 @@ func (f *filter) find(text string, from, limit int, state *filterState) int {
 			*state = filterState{rare: (state.rare + 1) % len(f.rare), siftLeft: siftInterval}
 		}
 	}
-	hit := f.sift(text, from, min(limit+maxFactorBytes*utf8Max, len(text)))
+	hit := f.sift(text, from, min(limit+maxFactorBytes, len(text)))
 	if state.siftLeft > 0 {
 		state.siftLeft -= max(hit, from) - from
 		if hit < 0 {
@@ -185,16 +192,17 @@ func (f *filter) find(text string, from, limit int, state *filterState) int {
 	return hit
 }
 
-const utf8Max = 4
-
 func (f *filter) sift(text string, from, limit int) int {
 	carry := uint64(0)
 	for i := from; i < limit; i += windowBytes {
 		var state uint64
 		i, state = siftBlocks(&f.masks, text[:limit], i, carry)
 		for alarms := ^uint32(state); alarms != 0; alarms &= alarms - 1 {
-			if last := i + bits.TrailingZeros32(alarms)/buckets; last < limit && f.confirm(text[from:], last-from) {
-				return last
+			last := i + bits.TrailingZeros32(alarms)/buckets
+			for index, end := range f.windowEnd {
+				if start := last + 1 - end; start >= from && f.at(index, text, start) {
+					return start
+				}
 			}
 		}
 		carry = state >> 32
@@ -220,13 +228,4 @@ func siftBlocks(masks *[256]uint32, text string, i int, carry uint64) (block int
 		state |= uint64(masks[text[j]]) << (buckets * (j - i))
 	}
 	return i, state
-}
-
-func (f *filter) confirm(text string, last int) bool {
-	for i, sets := range f.factors {
-		if sets.at(text, last+1-f.windowEnd[i]) {
-			return true
-		}
-	}
-	return false
 }

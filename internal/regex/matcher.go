@@ -2,6 +2,7 @@ package regex
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"github.com/whelk-sh/whelk/internal/budget"
 )
@@ -89,7 +90,7 @@ func (x *Matcher) addDFA(mode dfaMode) {
 	x.dfas[mode] = newDFA(x, prog, mode)
 }
 
-// sift returns the offset of a byte of the first factor in text[from:], or -1.
+// sift returns where a factor starts in text[from:], or -1.
 func (x *Matcher) sift(text string, from int) (int, error) {
 	for from < len(text) {
 		limit := min(from+scanChunk, len(text))
@@ -106,25 +107,41 @@ func (x *Matcher) sift(text string, from int) (int, error) {
 
 // Match reports whether text contains a match.
 func (x *Matcher) Match(text string) (bool, error) {
-	if f := x.re.filter; f != nil && !x.re.prog.anchored {
-		if hit, err := x.sift(text, 0); hit < 0 || f.decisive || err != nil {
-			return hit >= 0, err
-		}
+	f := x.re.filter
+	if f == nil || x.re.prog.anchored {
+		return x.matchFrom(text, 0)
 	}
-	return x.matchUnfiltered(text)
+	hit, err := x.sift(text, 0)
+	if hit < 0 || f.decisive || err != nil {
+		return hit >= 0, err
+	}
+	return x.matchFrom(text, x.earliest(text, 0, hit))
 }
 
-func (x *Matcher) matchUnfiltered(text string) (bool, error) {
-	end, _, err := x.dfa(findAny).scan(text, 0, sideEdge)
+// earliest is the first position, not before from, where a match can start if
+// the first factor found is at hit.
+func (x *Matcher) earliest(text string, from, hit int) int {
+	if x.re.filter.lead < 0 {
+		return from
+	}
+	i := max(hit-x.re.filter.lead, from)
+	for back := 1; back < utf8.UTFMax && i > from && !utf8.RuneStart(text[i]); back++ {
+		i--
+	}
+	return i
+}
+
+func (x *Matcher) matchFrom(text string, from int) (bool, error) {
+	end, _, err := x.dfa(findAny).scan(text, from, x.re.prog.sideBefore(text, from))
 	if end < 0 || !x.re.prog.inexact || err != nil {
 		return end >= 0, err
 	}
-	return x.confirm(text)
+	return x.confirm(text, from)
 }
 
-func (x *Matcher) confirm(text string) (bool, error) {
+func (x *Matcher) confirm(text string, from int) (bool, error) {
 	x.anyWillDo = true
-	start, _, err := x.backtrack(text, 0)
+	start, _, err := x.backtrack(text, from)
 	x.anyWillDo = false
 	return start >= 0, err
 }
@@ -150,9 +167,9 @@ func (x *Matcher) FindLine(text string, from int) (start, end int, err error) {
 		found := start < len(text)
 		switch {
 		case f != nil && !f.decisiveLines:
-			found, err = x.matchUnfiltered(text[start:end])
+			found, err = x.matchFrom(text[start:end], x.earliest(text, start, hit)-start)
 		case found && x.re.prog.inexact:
-			found, err = x.confirm(text[start:end])
+			found, err = x.confirm(text[start:end], 0)
 		}
 		if found || err != nil {
 			return start, end, err
@@ -199,16 +216,15 @@ func (x *Matcher) Span(text string, from int) (start, end int, err error) {
 	if from > len(text) || re.prog.anchored && from > 0 {
 		return -1, -1, nil
 	}
-	if re.isPrefix {
-		if start, err = x.candidate(text, from); start < 0 {
+	if f := re.filter; f != nil && !re.prog.anchored && (from == 0 || f.lead >= 0) {
+		hit, err := x.sift(text, from)
+		if hit < 0 || err != nil {
 			return -1, -1, err
 		}
-		return start, start + len(re.prefix), err
-	}
-	if re.filter != nil && from == 0 && re.prefix == "" && !re.prog.anchored {
-		if hit, err := x.sift(text, 0); hit < 0 || err != nil {
-			return -1, -1, err
+		if f.decisive && len(f.factors) == 1 {
+			return hit, hit + len(f.factors[0]), nil
 		}
+		from = x.earliest(text, from, hit)
 	}
 	if !re.prog.inexact {
 		return x.locate(text, from)
@@ -225,6 +241,8 @@ func (x *Matcher) candidate(text string, i int) (int, error) {
 	switch {
 	case re.prog.anchored:
 		return -min(i, 1), nil
+	case i < len(text) && re.first.has(text[i]):
+		return i, nil
 	case re.prefix != "":
 		n := strings.Index(text[i:], re.prefix)
 		if n < 0 {

@@ -57,7 +57,6 @@ type Regexp struct {
 	groups   int
 	names    []string
 	prefix   string  // what every match starts with
-	isPrefix bool    // the prefix is the whole pattern
 	first    byteSet // the bytes that a match can start with
 	nullable bool    // a match can be empty, so first says nothing
 	filter   *filter // nil if no text is telling enough

@@ -14,11 +14,10 @@ import (
 
 const (
 	arrayBytes = int(unsafe.Sizeof(array{}))
-	entryBytes = int(unsafe.Sizeof(entry{})) + 2*4 // with its two slots
+	slotBytes  = 4
 	keyBytes   = int(unsafe.Sizeof(key{}))
 	maxGap     = 8 // the holes that the dense part may grow by at once
 	maxIndex   = 1e15
-	keptCells  = 256 // an emptied array keeps this much room
 )
 
 // key is a subscript: a natural number in id, or else a name, with its hash, made
@@ -33,11 +32,11 @@ type entry struct {
 	cell
 }
 
-// array keeps the numbers from 0 up in a slice, for as long as few are missing,
+// array keeps the numbers from 0 up in a list, for as long as few are missing,
 // and all other keys in a hash table that remembers their order.
 type array struct {
-	dense     []cell
-	entries   []entry
+	dense     paged[cell]
+	entries   paged[entry]
 	slots     []uint32 // an index into entries, plus one
 	count     int
 	numbered  int  // the numbers among the entries
@@ -79,9 +78,11 @@ func (a *array) firstSlot(id int64) int {
 	return int((high ^ low>>24) & uint64(len(a.slots)-1))
 }
 
+func (a *array) isDense(k key) bool { return uint64(k.id) < uint64(a.dense.count) }
+
 func (a *array) find(k key) *cell {
-	if uint64(k.id) < uint64(len(a.dense)) {
-		if c := &a.dense[k.id]; c.kind != kindAbsent {
+	if a.isDense(k) {
+		if c := a.dense.at(int(k.id)); c.kind != kindAbsent {
 			return c
 		}
 	} else if e := a.findEntry(k); e != nil {
@@ -91,11 +92,11 @@ func (a *array) find(k key) *cell {
 }
 
 func (a *array) findEntry(k key) *entry {
-	if len(a.slots) == 0 {
+	if len(a.slots) == 0 || k.id >= 0 && a.numbered == 0 {
 		return nil
 	}
 	for i := a.firstSlot(k.id); a.slots[i] != 0; i = (i + 1) & (len(a.slots) - 1) {
-		if e := &a.entries[a.slots[i]-1]; e.id == k.id && e.name == k.name {
+		if e := a.entries.at(int(a.slots[i] - 1)); e.id == k.id && e.name == k.name {
 			return e
 		}
 	}
@@ -108,57 +109,53 @@ func (r *interp) element(a *array, k key) *cell {
 	if c := a.find(k); c != nil {
 		return c
 	}
-	if gap := k.id - int64(len(a.dense)); k.id >= 0 && (gap == 0 || gap > 0 && gap <= maxGap && a.numbered == 0) {
+	if gap := k.id - int64(a.dense.count); k.id >= 0 && (gap == 0 || gap > 0 && gap <= maxGap && a.numbered == 0) {
 		r.growDense(a, int(gap)+1)
 	}
 	a.count++
-	if uint64(k.id) < uint64(len(a.dense)) {
-		a.dense[k.id].kind = kindUntyped
-		return &a.dense[k.id]
+	if a.isDense(k) {
+		c := a.dense.at(int(k.id))
+		c.kind = kindUntyped
+		return c
 	}
 	r.reserve(len(k.name))
 	return r.addEntry(a, key{clone(k.name), k.id})
 }
 
 func (r *interp) growDense(a *array, n int) {
-	if len(a.dense)+n > cap(a.dense) {
-		if len(a.dense) > keptCells && a.count < len(a.dense)/(2*maxGap) {
-			r.scatter(a) // a queue would otherwise grow with all that has passed through it
-			return
-		}
-		var err error
-		a.dense, err = budget.Grow(r.meter, a.dense, max(n, 4), cellBytes)
-		r.check(err)
+	if a.dense.count > pageSize && a.count < a.dense.count/(2*maxGap) {
+		r.scatter(a) // a queue would otherwise grow with all that has passed through it
+		return
 	}
 	for range n {
-		a.dense = append(a.dense, cell{kind: kindAbsent})
+		a.dense.add(r.meter).kind = kindAbsent
 	}
 }
 
 func (r *interp) scatter(a *array) {
-	for i := range a.dense {
-		if a.dense[i].kind != kindAbsent {
-			*r.addEntry(a, key{id: int64(i)}) = a.dense[i]
+	for i := range a.dense.count {
+		if c := a.dense.at(i); c.kind != kindAbsent {
+			*r.addEntry(a, key{id: int64(i)}) = *c
 		}
 	}
-	r.meter.Release(cap(a.dense) * cellBytes)
-	a.dense = nil
+	a.dense.free(r.meter)
 }
 
 func (r *interp) addEntry(a *array, k key) *cell {
-	if len(a.entries) == cap(a.entries) {
+	if 2*a.entries.count >= len(a.slots) {
 		r.rehash(a)
 	}
 	if k.id >= 0 {
 		a.numbered++
 	}
-	a.entries = append(a.entries, entry{key: k})
-	a.link(len(a.entries) - 1)
-	return &a.entries[len(a.entries)-1].cell
+	e := a.entries.add(r.meter)
+	e.key = k
+	a.link(k.id, a.entries.count-1)
+	return &e.cell
 }
 
-func (a *array) link(index int) {
-	i := a.firstSlot(a.entries[index].id)
+func (a *array) link(id int64, index int) {
+	i := a.firstSlot(id)
 	for a.slots[i] != 0 {
 		i = (i + 1) & (len(a.slots) - 1)
 	}
@@ -167,23 +164,32 @@ func (a *array) link(index int) {
 
 // rehash drops the deleted entries and makes room for more.
 func (r *interp) rehash(a *array) {
-	live := slices.DeleteFunc(a.entries, func(e entry) bool { return e.kind == kindAbsent })
-	r.work(len(a.entries) * 16)
-	size := max(2*len(live), 4)
-	r.meter.Release(cap(a.entries) * entryBytes)
-	if !r.meter.TryReserve(size * entryBytes) {
-		size = len(live) + len(live)/8 + 4
-		r.reserve(size * entryBytes)
+	r.work(a.entries.count * 16)
+	live := 0
+	for i := range a.entries.count {
+		if e := a.entries.at(i); e.kind != kindAbsent {
+			if live < i {
+				*a.entries.at(live) = *e
+			}
+			live++
+		}
 	}
-	a.entries, a.slots = append(make([]entry, 0, size), live...), make([]uint32, 1<<bits.Len(uint(size+size/2)))
-	for i := range a.entries {
-		a.link(i)
+	a.entries.truncate(r.meter, live)
+	r.resizeSlots(a, 1<<bits.Len(uint(3*live+7)))
+	for i := range live {
+		a.link(a.entries.at(i).id, i)
 	}
+}
+
+func (r *interp) resizeSlots(a *array, size int) {
+	r.meter.Release(len(a.slots) * slotBytes)
+	r.reserve(size * slotBytes)
+	a.slots = make([]uint32, size)
 }
 
 func (r *interp) remove(a *array, k key) {
 	var c *cell
-	if uint64(k.id) < uint64(len(a.dense)) {
+	if a.isDense(k) {
 		c = a.find(k)
 	} else if e := a.findEntry(k); e != nil {
 		if r.meter.Release(len(k.name)); k.id >= 0 {
@@ -196,31 +202,36 @@ func (r *interp) remove(a *array, k key) {
 	}
 	r.release(c)
 	c.kind = kindAbsent
-	if a.count--; a.count == 0 && len(a.dense)+len(a.entries) > keptCells {
+	if a.count--; a.count == 0 && a.dense.count+a.entries.count > pageSize {
 		r.empty(a)
 	}
 }
 
 func (r *interp) empty(a *array) {
-	r.work(4 * (len(a.dense) + len(a.entries)))
-	for i := range a.dense {
-		r.release(&a.dense[i])
+	r.work(4 * (a.dense.count + a.entries.count))
+	for i := range a.dense.count {
+		r.release(a.dense.at(i))
 	}
-	for i := range a.entries {
-		r.meter.Release(len(a.entries[i].name))
-		r.release(&a.entries[i].cell)
+	for i := range a.entries.count {
+		e := a.entries.at(i)
+		r.meter.Release(len(e.name))
+		r.release(&e.cell)
 	}
-	if cap(a.dense)+cap(a.entries) > keptCells {
-		a.dropStorage(r.meter)
+	if len(a.slots) > pageSize {
+		r.resizeSlots(a, 0)
 	}
-	clear(a.entries)
 	clear(a.slots)
-	a.dense, a.entries, a.count, a.numbered = a.dense[:0], a.entries[:0], 0, 0
+	a.dense.truncate(r.meter, 0)
+	a.entries.truncate(r.meter, 0)
+	a.count, a.numbered = 0, 0
 }
 
+// dropStorage frees what an empty array keeps for reuse.
 func (a *array) dropStorage(m *budget.Meter) {
-	m.Release(cap(a.dense)*cellBytes + cap(a.entries)*entryBytes)
-	a.dense, a.entries, a.slots = nil, nil, nil
+	a.dense.free(m)
+	a.entries.free(m)
+	m.Release(len(a.slots) * slotBytes)
+	a.slots = nil
 }
 
 func (r *interp) releaseArray(a *array) {
@@ -233,16 +244,16 @@ func (r *interp) releaseArray(a *array) {
 // The list stays charged until the statement ends.
 func (r *interp) keys(a *array) []key {
 	r.hold(a.count * keyBytes)
-	r.work(4 * (len(a.dense) + len(a.entries)))
+	r.work(4 * (a.dense.count + a.entries.count))
 	keys := make([]key, 0, a.count)
-	for i := range a.dense {
-		if a.dense[i].kind != kindAbsent {
+	for i := range a.dense.count {
+		if a.dense.at(i).kind != kindAbsent {
 			keys = append(keys, key{id: int64(i)})
 		}
 	}
 	first, textBytes := len(keys), 0
-	for i := 0; i < len(a.entries) && a.numbered > 0; i++ {
-		if e := &a.entries[i]; e.kind != kindAbsent && e.id >= 0 {
+	for i := 0; i < a.entries.count && a.numbered > 0; i++ {
+		if e := a.entries.at(i); e.kind != kindAbsent && e.id >= 0 {
 			keys = append(keys, e.key)
 		}
 	}
@@ -250,8 +261,8 @@ func (r *interp) keys(a *array) []key {
 		r.work(4)
 		return cmp.Compare(x.id, y.id)
 	})
-	for i := range a.entries {
-		if e := &a.entries[i]; e.id < 0 {
+	for i := range a.entries.count {
+		if e := a.entries.at(i); e.id < 0 {
 			keys, textBytes = append(keys, e.key), textBytes+len(e.name)
 		}
 	}

@@ -40,9 +40,9 @@ func (c *compiler) textBuiltin(n *syntax.Node) func() string {
 }
 
 func (c *compiler) substr(n *syntax.Node) func() string {
-	r, subject, start := c.interp, c.text(n.Args[0]), c.number(n.Args[1])
-	count := c.number(optional(n, 2, syntax.Node{Kind: syntax.Number, Num: math.Inf(1)}))
-	return func() string { return r.substring(subject(), max(toInt(start()), 1)-1, max(toInt(count()), 0)) }
+	r, subject, start := c.interp, c.text(n.Args[0]), c.operand(n.Args[1])
+	count := c.operand(optional(n, 2, syntax.Node{Kind: syntax.Number, Num: math.Inf(1)}))
+	return func() string { return r.substring(subject(), max(toInt(start.get()), 1)-1, max(toInt(count.get()), 0)) }
 }
 
 func (c *compiler) typeName(n *syntax.Node) func() string {

@@ -12,11 +12,12 @@ type compiler struct {
 	*interp
 	// holds is set within an expression that calls a function, where text that
 	// has been read may be kept waiting while its variable moves on.
-	holds bool
+	holds  bool
+	noCell []cell // one that never holds a number
 }
 
 func (r *interp) compile() {
-	c := &compiler{interp: r}
+	c := &compiler{interp: r, noCell: make([]cell, 1)}
 	if len(r.program.Functions) > 0 {
 		r.functions = make(map[string]*function, len(r.program.Functions))
 	}

@@ -80,6 +80,19 @@ func (o outcomes) admit(x, y float64) bool {
 }
 
 func (c *compiler) comparison(n *syntax.Node) func() bool {
+	general, left, right, wanted := c.generalComparison(n), c.shortcut(n.Args[0]), c.shortcut(n.Args[1]), outcomesOf(n.Text)
+	if left.cells == &c.noCell || right.cells == &c.noCell {
+		return general
+	}
+	return func() bool {
+		if x, y := left.cell(), right.cell(); x.kind == kindNumber && y.kind == kindNumber {
+			return wanted.admit(x.n, y.n)
+		}
+		return general()
+	}
+}
+
+func (c *compiler) generalComparison(n *syntax.Node) func() bool {
 	r, a, b, wanted := c.interp, n.Args[0], n.Args[1], outcomesOf(n.Text)
 	switch {
 	case typeOf(a) == kindNumber && typeOf(b) == kindNumber:

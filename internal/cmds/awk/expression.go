@@ -59,13 +59,7 @@ func (c *compiler) cell(n *syntax.Node) func() *cell {
 		return func() *cell { return global }
 	}
 	within, subscript := c.array(n.Args[0]), c.key(n.Args[1:])
-	return func() *cell {
-		a, k := within(), subscript()
-		if uint64(k.id) < uint64(len(a.dense)) && a.dense[k.id].kind != kindAbsent {
-			return &a.dense[k.id]
-		}
-		return r.element(a, k)
-	}
+	return func() *cell { return r.element(within(), subscript()) }
 }
 
 func (c *compiler) array(n *syntax.Node) func() *array {
@@ -118,8 +112,11 @@ func (c *compiler) key(subscripts []*syntax.Node) func() key {
 		index := c.number(n)
 		return func() key { return r.numberKey(index()) }
 	}
-	subscript := c.value(n)
+	subscript, variable := c.value(n), c.shortcut(n)
 	return func() key {
+		if c := variable.cell(); c.kind == kindNumber {
+			return r.numberKey(c.n)
+		}
 		v := subscript()
 		if v.kind == kindNumber {
 			return r.numberKey(v.n)
@@ -335,17 +332,51 @@ func (c *compiler) variableNumber(n *syntax.Node) func() float64 {
 	return func() float64 { return r.numberIn(element(), name) }
 }
 
+// operand reads a constant, or a variable that holds a number, without a call.
+type operand struct {
+	cells   *[]cell
+	slot    int
+	compute func() float64
+}
+
+func (c *compiler) operand(n *syntax.Node) *operand {
+	o := c.shortcut(n)
+	o.compute = c.number(n)
+	return o
+}
+
+func (c *compiler) shortcut(n *syntax.Node) *operand {
+	switch {
+	case n.Kind == syntax.Number:
+		return &operand{cells: &[]cell{{n: n.Num, kind: kindNumber}}}
+	case n.Kind == syntax.Local:
+		return &operand{cells: &c.frame, slot: int(n.Slot)}
+	case n.Kind == syntax.Global && !isNF(n):
+		return &operand{cells: &c.globals, slot: int(n.Slot)}
+	}
+	return &operand{cells: &c.noCell}
+}
+
+func (o *operand) cell() *cell { return &(*o.cells)[o.slot] }
+
+func (o *operand) get() float64 {
+	if c := &(*o.cells)[o.slot]; c.kind == kindNumber { // spelled out, to stay within the inliner's budget
+		return c.n
+	}
+	return o.compute()
+}
+
 func (c *compiler) arithmetic(n *syntax.Node) func() float64 {
-	r, left, right, operator := c.interp, c.number(n.Args[0]), c.number(n.Args[1]), n.Text[0]
+	r, left, right, operator := c.interp, c.operand(n.Args[0]), c.operand(n.Args[1]), n.Text[0]
 	switch operator {
 	case '+':
-		return func() float64 { return left() + right() }
+		return func() float64 { return left.get() + right.get() }
 	case '-':
-		return func() float64 { return left() - right() }
+		return func() float64 { return left.get() - right.get() }
 	case '*':
-		return func() float64 { return left() * right() }
+		return func() float64 { return left.get() * right.get() }
 	}
-	return func() float64 { return r.apply(operator, left(), right()) }
+	return func() float64 { return r.apply(operator, left.get(), right.get()) }
 }
 
 func (r *interp) apply(operator byte, x, y float64) float64 {

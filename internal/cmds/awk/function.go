@@ -31,15 +31,14 @@ type callStack struct {
 }
 
 type stackMark struct {
-	frame        []cell
-	chunk, top   int
-	depth, bytes int
+	frame      []cell
+	chunk, top int
+	bytes      int
 }
 
 func (s *callStack) mark() stackMark { return s.stackMark }
 
 func (r *interp) pushFrame(f *function) []cell {
-	r.depth++
 	if r.bytes += f.stackBytes; r.bytes > r.peakStack {
 		if r.bytes > maxStackBytes {
 			r.check(&budget.Error{Limit: "awk stack", Value: budget.FormatBytes(maxStackBytes), Option: "a loop in place of recursion"})
@@ -74,7 +73,7 @@ func (r *interp) unwind(to stackMark) {
 type argument func(param *cell)
 
 func (r *interp) invoke(f *function, args []argument) value {
-	caller, floor, at := r.mark(), r.floor, r.at
+	caller, chunk, top, floor, at := r.frame, r.chunk, r.top, r.floor, r.at
 	frame := r.pushFrame(f)
 	for i, pass := range args {
 		if i < len(frame) {
@@ -89,7 +88,7 @@ func (r *interp) invoke(f *function, args []argument) value {
 	r.frame, r.floor = frame, r.transient
 	result := value{kind: kindUnset}
 	if how := f.body(); how == flowReturn {
-		result = r.result
+		result = value{r.result.s, r.result.n, r.result.kind} // a copy of the whole would stall on the stores just made
 	} else if how != flowNormal {
 		panic(how)
 	}
@@ -100,7 +99,7 @@ func (r *interp) invoke(f *function, args []argument) value {
 			r.release(param)
 		}
 	}
-	r.stackMark, r.floor, r.at = caller, floor, at
+	r.frame, r.chunk, r.top, r.bytes, r.floor, r.at = caller, chunk, top, r.bytes-f.stackBytes, floor, at
 	return result
 }
 

@@ -105,7 +105,9 @@ func (r *interp) growScratch(n int) {
 }
 
 func (r *interp) add(s string) {
-	r.room(len(s))
+	if len(s) > cap(r.scratch)-len(r.scratch) {
+		r.growScratch(len(s))
+	}
 	r.scratch = append(r.scratch, s...)
 }
 
@@ -203,7 +205,7 @@ func (r *interp) extend(c *cell, tail string) {
 		c.s, c.spare, c.kind = regex.View(whole), c.spare-uint32(len(tail)), kindString
 		return
 	}
-	spare := min(size/2, 1<<30)
+	spare := min(size/2+24, 1<<30)
 	if !r.meter.TryReserve(size + spare) {
 		spare /= 16
 		r.reserve(size + spare)

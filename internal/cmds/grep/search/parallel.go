@@ -21,7 +21,7 @@ const (
 	// A chunk is read with some slack, in which its last line must end.
 	chunkSize      = lines.BufferSize - 4<<10
 	minChunks      = 8
-	chunksPerRound = 32
+	chunksPerRound = 64
 	runBytes       = 32
 )
 
@@ -114,9 +114,9 @@ func (s *Searcher) searchInParallel(file *vfs.File) error {
 		return err
 	}
 	var chunks [chunksPerRound]chunk
-	for whole := true; whole && info.Size-origin-s.base > chunkSize; {
+	for whole, size := true, minChunks; whole && info.Size-origin-s.base > chunkSize; {
 		start := origin + s.base
-		round := chunks[:min(chunksPerRound, (info.Size-start)/chunkSize)]
+		round := chunks[:min(int64(size), (info.Size-start)/chunkSize)]
 		err := s.share(len(round), func(w *worker, i int) error {
 			round[i] = chunk{}
 			return w.searchChunk(&s.Config, file, start+int64(i)*chunkSize, i == 0, &round[i])
@@ -128,6 +128,9 @@ func (s *Searcher) searchInParallel(file *vfs.File) error {
 		}
 		if err != nil {
 			return err
+		}
+		if len(s.workers[0].found) < chunkSize { // longer rounds cost little memory
+			size = min(2*size, chunksPerRound)
 		}
 	}
 	_, err = file.Seek(origin+s.base, io.SeekStart)
@@ -222,7 +225,7 @@ func (s *Searcher) moveTo(base, number int64) {
 }
 
 const (
-	filesPerRound = 256
+	filesPerRound = 128
 	minFiles      = 16
 	roundBytes    = 4 << 20 // that a worker keeps
 )
