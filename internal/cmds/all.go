@@ -15,14 +15,17 @@ import (
 	"github.com/whelk-sh/whelk/internal/cmds/expr"
 	"github.com/whelk-sh/whelk/internal/cmds/fileinfo"
 	"github.com/whelk-sh/whelk/internal/cmds/files"
+	"github.com/whelk-sh/whelk/internal/cmds/find"
 	"github.com/whelk-sh/whelk/internal/cmds/grep"
 	"github.com/whelk-sh/whelk/internal/cmds/launch"
 	"github.com/whelk-sh/whelk/internal/cmds/ls"
 	"github.com/whelk-sh/whelk/internal/cmds/paths"
+	"github.com/whelk-sh/whelk/internal/cmds/reflow"
 	"github.com/whelk-sh/whelk/internal/cmds/sed"
 	"github.com/whelk-sh/whelk/internal/cmds/sort"
 	"github.com/whelk-sh/whelk/internal/cmds/system"
 	"github.com/whelk-sh/whelk/internal/cmds/text"
+	"github.com/whelk-sh/whelk/internal/cmds/xargs"
 )
 
 func families() []command.List {
@@ -36,14 +39,17 @@ func families() []command.List {
 		expr.Commands(),
 		fileinfo.Commands(),
 		files.Commands(),
+		find.Commands(),
 		grep.Commands(),
 		launch.Commands(),
 		ls.Commands(),
 		paths.Commands(),
+		reflow.Commands(),
 		sed.Commands(),
 		sort.Commands(),
 		system.Commands(),
 		text.Commands(),
+		xargs.Commands(),
 	}
 }
 
