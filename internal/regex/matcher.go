@@ -252,12 +252,17 @@ func (x *Matcher) candidate(text string, i int) (int, error) {
 	case re.nullable:
 		return i, nil
 	}
-	for ; i < len(text); i++ {
-		if re.first.has(text[i]) {
-			return i, x.meter.Work(i - from)
+	for ; i < len(text); from = i {
+		for chunk := text[:min(i+scanChunk, len(text))]; i < len(chunk); i++ {
+			if re.first.has(chunk[i]) {
+				return i, x.meter.Work(i - from)
+			}
+		}
+		if err := x.meter.Work(i - from); err != nil {
+			return -1, err
 		}
 	}
-	return -1, x.meter.Work(i - from)
+	return -1, nil
 }
 
 // locate tries an anchored match at each candidate, which is quickest as a

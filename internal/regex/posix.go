@@ -344,7 +344,7 @@ func (p *parser) bracketItem(set *charSet, first bool) {
 }
 
 func (p *parser) addClass(set *charSet, is func(rune) bool, wide, negate bool) {
-	const maxClasses = 256 // each is tried on every wide character
+	const maxClasses = 32 // each is tried on every wide character
 	if len(set.classes) == maxClasses {
 		p.fail(errTooBig)
 	}

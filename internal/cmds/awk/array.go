@@ -243,7 +243,7 @@ func (r *interp) releaseArray(a *array) {
 // keys lists the numbers in order, then the other keys in the order they came.
 // The list stays charged until the statement ends.
 func (r *interp) keys(a *array) []key {
-	r.hold(a.count * keyBytes)
+	r.holdUnread((a.count + 1) * keyBytes)
 	r.work(4 * (a.dense.count + a.entries.count))
 	keys := make([]key, 0, a.count)
 	for i := range a.dense.count {

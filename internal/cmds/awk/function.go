@@ -41,7 +41,7 @@ func (s *callStack) mark() stackMark { return s.stackMark }
 func (r *interp) pushFrame(f *function) []cell {
 	if r.bytes += f.stackBytes; r.bytes > r.peakStack {
 		if r.bytes > maxStackBytes {
-			r.check(&budget.Error{Limit: "awk stack", Value: budget.FormatBytes(maxStackBytes), Option: "a loop in place of recursion"})
+			r.fatal("function calls nest too deeply: the stack is limited to %s", budget.FormatBytes(maxStackBytes))
 		}
 		r.reserve(r.bytes - r.peakStack)
 		r.peakStack = r.bytes

@@ -152,12 +152,12 @@ func (r *interp) readRecords() flow {
 	}
 }
 
-// costOf is the work of running n once.
+// costOf is the work of running n once. Of a large body, most is branches not taken.
 func costOf(n *syntax.Node) int {
 	if n == nil {
 		return 0
 	}
-	return 4 * int(n.Size)
+	return min(3*int(n.Size), 300+int(n.Size)/8)
 }
 
 func (r *interp) close() {
