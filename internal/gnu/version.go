@@ -1,77 +1,74 @@
 package gnu
 
 import (
-	"cmp"
+	"bytes"
+	"encoding/binary"
 	"strings"
 )
 
 // CompareVersions orders names as sort -V and ls -v do.
 func CompareVersions(a, b string) int {
-	if order := cmp.Compare(versionRank(a), versionRank(b)); order != 0 {
-		return order
-	}
-	stemA, stemB := withoutSuffixes(a), withoutSuffixes(b)
-	if order := compareVersionText(stemA, stemB); order != 0 || len(stemA)+len(stemB) == len(a)+len(b) {
-		return order
-	}
-	return compareVersionText(a, b)
+	var x, y [128]byte
+	return bytes.Compare(AppendVersionKey(x[:0], a), AppendVersionKey(y[:0], b))
 }
 
-func versionRank(s string) int {
+// AppendVersionKey appends bytes whose order is that of [CompareVersions].
+func AppendVersionKey(dst []byte, s string) []byte {
+	return appendVersionText(appendVersionText(append(dst, versionRank(s)), withoutSuffixes(s)), s)
+}
+
+func versionRank(s string) byte {
 	switch {
 	case s == "" || s == "." || s == "..":
-		return len(s)
+		return byte(len(s))
 	case s[0] == '.':
 		return 3
 	}
 	return 4
 }
 
-// withoutSuffixes drops the longest match of (\.[A-Za-z~][A-Za-z0-9~]*)*$ that leaves something.
+// withoutSuffixes drops the longest match of (\.[A-Za-z~][A-Za-z0-9~]*)*$.
 func withoutSuffixes(s string) string {
 	for {
 		i := len(s) - 1
-		for i > 0 && (isLetter(s[i]) || IsDigit(s[i]) || s[i] == '~') {
+		for i >= 0 && (isLetter(s[i]) || IsDigit(s[i]) || s[i] == '~') {
 			i--
 		}
-		if i <= 0 || s[i] != '.' || i == len(s)-1 || IsDigit(s[i+1]) {
+		if i < 0 || s[i] != '.' || i == len(s)-1 || IsDigit(s[i+1]) {
 			return s
 		}
 		s = s[:i]
 	}
 }
 
-func compareVersionText(a, b string) int {
-	for a != "" || b != "" {
-		for a != "" && !IsDigit(a[0]) || b != "" && !IsDigit(b[0]) {
-			if order := cmp.Compare(versionWeight(a), versionWeight(b)); order != 0 {
-				return order
-			}
-			a, b = a[1:], b[1:]
-		}
-		var numberA, numberB string
-		numberA, a = CutDigits(strings.TrimLeft(a, "0"))
-		numberB, b = CutDigits(strings.TrimLeft(b, "0"))
-		if order := cmp.Or(cmp.Compare(len(numberA), len(numberB)), strings.Compare(numberA, numberB)); order != 0 {
-			return order
-		}
-	}
-	return 0
-}
+// The weights in a key: a tilde comes before the end of a run of text, and letters before other bytes.
+const (
+	tildeWeight = iota
+	endWeight
+	otherWeight = 0xff // followed by the byte
+)
 
-// versionWeight puts a tilde before the end, the end before digits, and letters before other bytes.
-func versionWeight(s string) int {
-	switch {
-	case s == "":
-		return -1
-	case s[0] == '~':
-		return -2
-	case IsDigit(s[0]):
-		return 0
-	case isLetter(s[0]):
-		return int(s[0])
+// appendVersionText writes each run of text, and then the length and digits of the number after it.
+func appendVersionText(dst []byte, s string) []byte {
+	for first := true; first || s != ""; first = false {
+		for ; s != "" && !IsDigit(s[0]); s = s[1:] {
+			switch {
+			case isLetter(s[0]):
+				dst = append(dst, s[0])
+			case s[0] == '~':
+				dst = append(dst, tildeWeight)
+			default:
+				dst = append(dst, otherWeight, s[0])
+			}
+		}
+		var number string
+		number, s = CutDigits(strings.TrimLeft(s, "0"))
+		if dst = append(dst, endWeight, byte(min(len(number), 0xff))); len(number) >= 0xff {
+			dst = binary.BigEndian.AppendUint64(dst, uint64(len(number)))
+		}
+		dst = append(dst, number...)
 	}
-	return int(s[0]) + 256
+	return append(dst, endWeight)
 }
 
 func isLetter(b byte) bool { return (b|0x20)-'a' < 26 }

@@ -82,8 +82,13 @@ func (o *ordering) prefix(k *key, text string, depth int) (prefix uint64, exact 
 	case k.kinds&byRandom != 0:
 		return o.hash(k, text), false
 	}
-	return 0, false
+	var buffer [128]byte
+	version := gnu.AppendVersionKey(buffer[:0], k.filtered(text))[depth:]
+	return textPrefix(gnu.View(version)), len(version) <= prefixBytes
 }
+
+// textual reports whether the key's prefixes are parts of a longer text.
+func (k *key) textual() bool { return k.kinds&^byVersion == 0 }
 
 func textPrefix(s string) uint64 {
 	if len(s) > prefixBytes {

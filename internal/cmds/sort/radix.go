@@ -216,9 +216,9 @@ func (w *worker) breakTie(records, spare []record, at level) {
 		length = ^length
 	}
 	switch {
-	case at.exact || k.kinds == 0 && length <= prefixBytes:
+	case at.exact || k.textual() && length <= prefixBytes:
 		w.sortBy(records, spare, level{key: at.key + 1})
-	case k.kinds == 0:
+	case k.textual():
 		w.sortBy(records, spare, level{key: at.key, depth: at.depth + prefixBytes})
 	case w.setPrefixes(records, at):
 		w.sortBy(records, spare, level{key: at.key + 1})
