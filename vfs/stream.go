@@ -24,6 +24,8 @@ type Stream struct {
 	Reader   io.Reader
 	Writer   io.Writer
 	Terminal bool
+	// Closed, if not nil, is called when the last handle on the file is closed.
+	Closed func()
 }
 
 // NewStream returns a file over s; without reader and writer it is empty. Closing it closes neither.
@@ -186,4 +188,9 @@ func (s *stream) stat(context.Context) (Info, error) {
 	return s.info(ModeFIFO | 0o600), nil
 }
 
-func (s *stream) close() error { return nil }
+func (s *stream) close() error {
+	if s.Closed != nil {
+		s.Closed()
+	}
+	return nil
+}

@@ -52,3 +52,8 @@ func FormatBytes(n int64) string {
 	}
 	return fmt.Sprint(n, " ", units[0])
 }
+
+// JobsError reports more than limit jobs and pipeline stages at once.
+func JobsError(limit int) *Error {
+	return &Error{"job", fmt.Sprint(limit), "Limits.Jobs", "--max-jobs"}
+}

@@ -58,6 +58,9 @@ func (p *Parser) Done() bool { return p.pos == len(p.src) && p.more == nil }
 // Position returns the source not yet parsed, and the number of its first line.
 func (p *Parser) Position() (rest string, line int) { return p.src[p.pos:], p.currentLine() }
 
+// Skip passes over n bytes that the caller has parsed before.
+func (p *Parser) Skip(n int) { p.pos += n }
+
 // Next parses one more line. The error is io.EOF at the end, an *Error, or the
 // meter's. The chunk's cost is not left charged.
 func (p *Parser) Next(options Options) (chunk Chunk, err error) {
