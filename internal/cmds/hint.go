@@ -1,0 +1,45 @@
+package cmds
+
+// Hint says what to use in place of a program that this shell lacks, or is "".
+func Hint(name string) string {
+	switch name {
+	case "python", "python2", "python3", "perl", "ruby", "php", "lua":
+		return "no such interpreter runs here; awk, sed, jq and bc do"
+	case "sudo", "su", "doas":
+		return "there is no superuser here; run the command as it is"
+	case "apt", "apt-get", "yum", "dnf", "apk", "brew", "pip", "pip3", "npm", "npx", "yarn", "cargo", "gem":
+		return "nothing can be installed here; ls /usr/bin lists every program"
+	case "vi", "vim", "nano", "emacs", "ed":
+		return "there is no editor; use sed -i, patch, or cat with a here-document"
+	case "fd", "fdfind", "locate":
+		return "use find or rg --files"
+	case "ag", "ack":
+		return "use rg or grep -r"
+	case "bat":
+		return "use cat -n"
+	case "eza", "exa":
+		return "use ls or tree"
+	case "mawk", "nawk":
+		return "use awk"
+	case "zsh", "dash", "ksh", "fish":
+		return "use bash or sh"
+	case "rsync":
+		return "use cp -a or tar"
+	case "md5":
+		return "use md5sum"
+	case "shasum", "openssl":
+		return "use sha1sum, sha256sum or base64"
+	case "7z", "7za", "rar", "unrar":
+		return "use tar, zip or unzip"
+	case "top", "htop", "pgrep", "pkill", "killall":
+		return "use ps, jobs and kill"
+	case "man", "info":
+		return "use COMMAND --help, or help for a builtin"
+	case "dc":
+		return "use bc"
+	case "coreutils", "b2sum", "base32", "basenc", "cksum", "comm", "csplit", "dircolors", "expand", "factor", "fold", "join", "nl", "numfmt",
+		"od", "pathchk", "pr", "ptx", "shred", "shuf", "split", "sum", "tsort", "unexpand":
+		return "it is in the guest, which is off; turn it on with bash.WithExtension(wasmutils.New())"
+	}
+	return ""
+}
