@@ -1,0 +1,83 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/whelk-sh/whelk/vfs"
+)
+
+const (
+	streamBuffer = 32 << 10
+	// flushDelay is too short for a person to see, and long enough to gather a loop's lines.
+	flushDelay = 2 * time.Millisecond
+	// directWrites is how many writes go straight out, so that short scripts set no timer.
+	directWrites = 16
+)
+
+// streams is the process's stdout. It gathers small writes, and keeps their
+// order with stderr's.
+type streams struct {
+	mu      sync.Mutex
+	writes  int
+	pending []byte
+	timer   *time.Timer
+	err     error
+}
+
+func newStreams() *streams { return new(streams) }
+
+func (s *streams) Write(p []byte) (int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.writes++; s.writes <= directWrites || len(s.pending)+len(p) > streamBuffer || s.err != nil {
+		if s.flushLocked(); s.err != nil {
+			return 0, s.err
+		}
+		return write(os.Stdout, p)
+	}
+	if s.timer == nil {
+		s.timer = time.AfterFunc(flushDelay, func() { _ = s.flush() }) // the next write or flush reports it
+	} else if len(s.pending) == 0 {
+		s.timer.Reset(flushDelay)
+	}
+	s.pending = append(s.pending, p...)
+	return len(p), nil
+}
+
+func (s *streams) flush() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.flushLocked()
+	return s.err
+}
+
+func (s *streams) flushLocked() {
+	if len(s.pending) > 0 {
+		_, s.err = write(os.Stdout, s.pending)
+		s.pending = s.pending[:0]
+	}
+}
+
+type errorStream struct{ stdout *streams }
+
+func (e errorStream) Write(p []byte) (int, error) {
+	_ = e.stdout.flush() // the next write to stdout reports it
+	return write(os.Stderr, p)
+}
+
+func write(file *os.File, p []byte) (int, error) {
+	n, err := file.Write(p)
+	switch {
+	case errors.Is(err, syscall.EPIPE):
+		err = vfs.EPIPE
+	case errors.Is(err, syscall.ENOSPC):
+		err = vfs.ENOSPC
+	case errors.Is(err, syscall.EBADF):
+		err = vfs.EBADF
+	}
+	return n, err
+}
