@@ -173,8 +173,7 @@ func (p *parser) setYear(t token) { p.year, p.yearDigits = abs(t.value), t.digit
 func (p *parser) dateItem() bool {
 	if t := p.accept(unsigned, signed, signed); t != nil {
 		p.setYear(t[0])
-		if p.month, p.day = -t[1].value, -t[2].value; p.at(0) == letterT && p.at(1) == unsigned && (p.at(2) == ':' || p.at(2) == signed) {
-			p.tokens = p.tokens[1:]
+		if p.month, p.day = -t[1].value, -t[2].value; p.accept(letterT) != nil {
 			p.bad = !p.clock(true) || p.bad
 		}
 	} else if t := p.accept(unsigned, '/', unsigned, '/', unsigned); t != nil && t[0].digits >= 4 {

@@ -121,8 +121,10 @@ func (d *describer) describe(name string) (err error) {
 	for format != "" && err == nil {
 		format, err = d.printNext(format)
 	}
-	c.Stdout.Print(d.trailer)
-	return cmp.Or(err, c.Stdout.Err())
+	if err == nil {
+		_, err = c.Stdout.WriteString(d.trailer)
+	}
+	return err
 }
 
 func (d *describer) printNext(format string) (rest string, err error) {

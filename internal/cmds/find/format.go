@@ -130,6 +130,8 @@ func (f *finder) placeText(verb byte, e *filetree.Entry) (text string, ok bool) 
 	case 'h':
 		if i := strings.LastIndexByte(gnu.TrimSlashes(e.Path), '/'); i >= 0 {
 			return e.Path[:i], true
+		} else if strings.HasSuffix(e.Path, "/") {
+			return gnu.TrimSlashes(e.Path), true
 		}
 		return ".", true
 	case 'H':

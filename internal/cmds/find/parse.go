@@ -44,7 +44,7 @@ func (p *parser) parse() error {
 	}
 	switch {
 	case p.peek() == ")":
-		p.fail("invalid expression; you have too many ')'")
+		p.fail("you have too many ')'")
 	case p.deletes && p.prunes && !p.saidDepth:
 		p.fail("The -delete action automatically turns on -depth, but -prune does nothing when -depth is in effect.  " +
 			"If you want to carry on anyway, just explicitly use the -depth option.")

@@ -196,6 +196,9 @@ func (b *builder) finish(cause error) error {
 	if !malformed && !errors.Is(cause, errEnd) {
 		return cause
 	}
+	if malformed {
+		cause = b.call.Fatal(1, "%v", cause)
+	}
 	if len(b.args) > 0 || !b.ran && !malformed && !b.skipEmpty && b.placeholder == "" {
 		if err := b.flush(); err != nil {
 			return err
