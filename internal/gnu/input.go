@@ -34,7 +34,10 @@ func Report(c *command.Call, err error, format string, args ...any) error {
 
 // Messages are the formats that name a file which could not be opened or read.
 // Without one, the message is the name alone.
-type Messages struct{ Open, Read string }
+type Messages struct {
+	Open, Read string
+	Bare       bool // the formats take the name without quotes
+}
 
 // EachInput calls process on each named file, or on standard input, and reports those that fail.
 func EachInput(c *command.Call, names []string, messages Messages, process func(in *command.Input, name string) error) error {
@@ -52,6 +55,8 @@ func EachInput(c *command.Call, names []string, messages Messages, process func(
 		case err == nil:
 		case format == "":
 			err = Report(c, err, "%s", Name(name))
+		case messages.Bare:
+			err = Report(c, err, format, name)
 		default:
 			err = Report(c, err, format, Quote(name))
 		}

@@ -90,7 +90,7 @@ func rev(_ context.Context, c *command.Call) error {
 	reader := lines.NewReader(nil, gnu.Terminator(len(options) > 0), c.Meter)
 	defer reader.Close()
 	isUTF8 := c.UTF8()
-	return gnu.EachInput(c, names, gnu.Messages{Open: "cannot open %s"}, func(in *command.Input, _ string) error {
+	return gnu.EachInput(c, names, gnu.Messages{Open: "cannot open %s", Bare: true}, func(in *command.Input, _ string) error {
 		reader.Reset(in)
 		for line := reader.Next(); line != nil; line = reader.Next() {
 			text := reader.Trim(line)

@@ -134,7 +134,8 @@ func (r *runner) settle(o outcome) {
 
 func (r *runner) conclude(err error) error {
 	r.wait(0)
-	if err = cmp.Or(err, r.err); err == nil && r.failed {
+	err = cmp.Or(err, r.err)
+	if _, exits := errors.AsType[command.Exit](err); r.failed && (err == nil || exits) { // in GNU xargs too, it outranks the others
 		return command.Exit(someFailed)
 	}
 	return err
