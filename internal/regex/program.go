@@ -110,7 +110,7 @@ func programSize(n *node) int {
 		size += int64(programSize(sub)) + 1
 	}
 	if n.kind == nodeRepeat {
-		size = size*int64(max(n.min, n.max, 1)) + 3
+		size = (size+1)*int64(max(n.min, n.max, 1)) + 3
 	}
 	return int(min(size+1, saturated))
 }
@@ -268,8 +268,8 @@ func (c *compiler) repeat(n *node, out int32) int32 {
 	sub, copies, next := n.subs[0], n.min, out
 	switch {
 	case n.max != unbounded:
-		for range n.max - n.min {
-			next = c.emit(c.split(c.node(sub, next), out, n.lazy))
+		for turn := n.max; turn > n.min; turn-- {
+			next = c.emit(c.split(c.optionalTurn(sub, next, turn == 1), out, n.lazy))
 		}
 	case !n.lazy && sub.kind == nodeSet:
 		next = c.emit(inst{op: opStar, arg: c.set(sub.set), next: out})
@@ -287,6 +287,15 @@ func (c *compiler) repeat(n *node, out int32) int32 {
 		next = c.node(sub, next)
 	}
 	return next
+}
+
+func (c *compiler) optionalTurn(sub *node, next int32, first bool) int32 {
+	if first || !sub.empty {
+		return c.node(sub, next)
+	}
+	turnSlot := int32(c.slots)
+	c.slots += 2
+	return c.save(turnSlot, c.node(sub, c.emit(inst{op: opEndTurn, arg: turnSlot, next: next, alt: next})))
 }
 
 func (c *compiler) plus(sub *node, out int32, lazy bool) int32 {

@@ -34,6 +34,7 @@ func TestFind(t *testing.T) {
 		{`(a+)(b)?(c*)`, Extended, "-aac", []int{1, 4, 1, 3, -1, -1, 3, 4}},
 		{`(a*)*`, Extended, "b", []int{0, 0, 0, 0}},
 		{`(a*)+`, Extended, "aab", []int{0, 2, 0, 2}},
+		{`(a?){1,2}`, Extended, "a", []int{0, 1, 0, 1}},
 		{`\(.\)\1`, 0, "abccd", []int{2, 4, 2, 3}},
 		{`\(é\)\1`, IgnoreCase, "Éé", []int{0, 4, 0, 2}},
 		{`*a\{2\}`, 0, "*aaa", []int{0, 3}},
@@ -115,7 +116,7 @@ func TestLimits(t *testing.T) {
 		{strings.Repeat("(", 5000), "", "depth"},
 		{"a" + strings.Repeat("*", 50000), "", "depth"},
 		{`(a*)*(a*)*\1\2b$`, strings.Repeat("a", 60) + "cb", "work"},
-		{`(a{999}){300}`, "", "memory"},
+		{`(a{999}){200}`, "", "memory"},
 	} {
 		m := budget.New(budget.Limits{Work: 1e7, Memory: 8 << 20, Depth: 1000}, nil).Meter(t.Context())
 		re, err := Compile(m, "^"+c.pattern, Extended)

@@ -40,7 +40,7 @@ func run(ctx context.Context, c *command.Call) error {
 		return r.explain(err)
 	}
 	defer r.close()
-	defer r.closeStreams() // no process may outlive the command, even after a panic
+	defer func() { _ = r.closeStreams() }() // no process may outlive the command, even after a panic
 	err = attempt(func() {
 		r.initialize(operands)
 		r.compile()
@@ -166,6 +166,9 @@ func (r *interp) assignOption(assignment string) {
 	if !ok {
 		r.check(spec.Fail(r.call, "`%s' argument to `-v' not in `var=value' form", assignment))
 	}
+	if r.functions[name] != nil {
+		r.check(r.call.Fatal(1, "error: function name `%s' previously defined", name))
+	}
 	if !r.assignOperand(assignment) {
 		r.fatal("`%s' is not a legal variable name", name)
 	}
@@ -179,6 +182,9 @@ func (r *interp) assignOperand(operand string) bool {
 	}
 	if name = strings.TrimPrefix(name, "awk::"); syntax.IsReserved(name) || r.functions[name] != nil {
 		r.fatal("cannot use `%s' as a variable name", name)
+	}
+	if backslashes := len(raw) - len(strings.TrimRight(raw, `\`)); backslashes%2 == 1 && name != "FS" {
+		raw = raw[:len(raw)-1]
 	}
 	v := input(r.copyOf(syntax.Unescape(raw, func(c byte) { r.warn("escape sequence `\\%c' treated as plain `%[1]c'", c) })))
 	if len(raw) >= 3 && strings.HasPrefix(raw, "@/") && strings.HasSuffix(raw, "/") {

@@ -36,8 +36,6 @@ type stackMark struct {
 	bytes      int
 }
 
-func (s *callStack) mark() stackMark { return s.stackMark }
-
 func (r *interp) pushFrame(f *function) []cell {
 	if r.bytes += f.stackBytes; r.bytes > r.peakStack {
 		if r.bytes > maxStackBytes {

@@ -96,7 +96,7 @@ func attempt(run func()) (err error) {
 
 // catch runs rules, and stops any jump out of a function that they call.
 func (r *interp) catch(rules statement) (how flow) {
-	frames, floor, scratch, arguments := r.callStack.mark(), r.floor, len(r.scratch), len(r.arguments)
+	frames, floor, scratch, arguments := r.stackMark, r.floor, len(r.scratch), len(r.arguments)
 	defer func() {
 		switch fault := recover().(type) {
 		case nil:

@@ -51,18 +51,18 @@ func (r *interp) ordering(order string) func(x, y *item) int {
 		name, _ = strings.CutSuffix(order, "_asc")
 	}
 	var compare func(x, y *item) int
-	switch {
-	case name == order:
+	switch name {
+	case order:
 		return r.programOrdering(order)
-	case name == "@ind_str":
+	case "@ind_str":
 		compare = r.byName
-	case name == "@ind_num":
+	case "@ind_num":
 		compare = func(x, y *item) int { return cmp.Compare(r.numericName(x), r.numericName(y)) }
-	case name == "@val_type":
+	case "@val_type":
 		compare = r.byType
-	case name == "@val_str":
+	case "@val_str":
 		compare = r.byText
-	case name == "@val_num":
+	case "@val_num":
 		compare = r.byNumber
 	default:
 		return r.programOrdering(order)
@@ -125,10 +125,6 @@ func (r *interp) byType(x, y *item) int {
 }
 
 func (r *interp) programOrdering(name string) func(x, y *item) int {
-	f := r.functions[name]
-	if f == nil {
-		r.fatal("sort comparison function `%s' is not defined", name)
-	}
 	var pair [2]*item
 	var args []argument
 	for i := range pair {
@@ -136,7 +132,7 @@ func (r *interp) programOrdering(name string) func(x, y *item) int {
 			r.pass(param, &cell{s: pair[i].value.s, n: pair[i].value.n, kind: pair[i].value.kind, array: pair[i].array})
 		})
 	}
-	sorting := *f
+	sorting := *r.function(name)
 	sorting.stackBytes += 64 * bytesPerLevel // for the sort's own recursion
 	return func(x, y *item) int {
 		pair = [2]*item{x, y}

@@ -51,7 +51,7 @@ func (r *interp) initialize(operands []string) {
 		r.call.Warn("%s", warning)
 	}
 	r.ofs, r.ors, r.subsep, r.convfmt, r.ofmt, r.fs, r.fpat = " ", "\n", "\x1c", defaultFormat, defaultFormat, " ", defaultFPAT
-	r.terminator, r.stdout = terminator{text: "\n"}, r.call.Stdout
+	r.terminator, r.stdout, r.whole = terminator{text: "\n"}, r.call.Stdout, input("")
 	r.setFieldSplitter(r.splitterFor(text(r.fs)))
 	for _, v := range [...][2]string{
 		{"OFS", r.ofs}, {"ORS", r.ors}, {"SUBSEP", r.subsep}, {"CONVFMT", r.convfmt}, {"OFMT", r.ofmt}, {"FS", r.fs}, {"FPAT", r.fpat},

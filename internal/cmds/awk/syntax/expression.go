@@ -274,9 +274,17 @@ func (p *parser) named() *Node {
 	case p.atBuiltin():
 		return p.builtin(p.advance())
 	case p.tok.kind == callName:
+		if _, isParam := p.params[p.tok.text]; isParam || p.isGlobal(p.tok.text) {
+			p.fail("attempt to use non-function `%s' in function call", p.tok.text)
+		}
 		return p.node(Call, p.advance(), p.arguments(nil)...)
 	}
 	return p.variable()
+}
+
+func (p *parser) isGlobal(id string) bool {
+	_, found := p.Globals[id]
+	return found
 }
 
 func (p *parser) arguments(all []*Node) []*Node {

@@ -55,7 +55,7 @@ func Parse(m *budget.Meter, sources []Source, include Includer) (program *Progra
 		p.source(source)
 	}
 	for name, f := range p.Functions {
-		if _, isVariable := p.Globals[name]; isVariable {
+		if p.isGlobal(name) {
 			p.at = f.Body.Position
 			p.fail("function `%s' called with space between name and `(',\nor used as a variable or an array", name)
 		}

@@ -98,7 +98,7 @@ func (p *parser) forStatement() *Node {
 	return p.node(For, "", start, condition, step, p.loopBody())
 }
 
-func isVariable(n *Node) bool { return n.Kind == Global || n.Kind == Local }
+func isVariable(n *Node) bool { return (n.Kind == Global || n.Kind == Local) && !n.Grouped }
 
 func (p *parser) switchStatement() *Node {
 	args := []*Node{p.condition()}
