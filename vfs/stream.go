@@ -185,6 +185,9 @@ func (s *stream) stat(context.Context) (Info, error) {
 	if s.Terminal {
 		return s.info(ModeChar | 0o620), nil
 	}
+	if s.Reader == nil && s.Writer == nil { // like /dev/null, which tells rg that nothing is piped in
+		return s.info(ModeChar | 0o666), nil
+	}
 	return s.info(ModeFIFO | 0o600), nil
 }
 

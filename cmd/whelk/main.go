@@ -59,7 +59,7 @@ func (s *settings) runScript() (int, error) {
 	}
 	out := newStreams()
 	defer out.flush()
-	call := []bash.ExecOption{bash.Stdin(os.Stdin), bash.Stdout(out), bash.Stderr(errorStream{out}), bash.Flags(s.flags...)}
+	call := []bash.ExecOption{bash.Stdin(standardInput()), bash.Stdout(out), bash.Stderr(errorStream{out}), bash.Flags(s.flags...)}
 	script, operands := "", s.operands
 	switch {
 	case s.command && len(operands) == 0:

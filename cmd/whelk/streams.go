@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"io"
 	"os"
 	"sync"
 	"syscall"
@@ -60,6 +61,17 @@ func (s *streams) flushLocked() {
 		_, s.err = write(os.Stdout, s.pending)
 		s.pending = s.pending[:0]
 	}
+}
+
+// standardInput is nil if it is the null device, so that commands can tell it
+// from an empty pipe.
+func standardInput() io.Reader {
+	if info, err := os.Stdin.Stat(); err == nil && info.Mode()&os.ModeCharDevice != 0 {
+		if null, err := os.Stat(os.DevNull); err == nil && os.SameFile(info, null) {
+			return nil
+		}
+	}
+	return os.Stdin
 }
 
 type errorStream struct{ stdout *streams }
