@@ -96,7 +96,7 @@ func (g *grep) compile() (*regex.Regexp, error) {
 	} else if ok {
 		return nil, g.call.Fatal(trouble, "%v", syntax)
 	}
-	return re, err
+	return re, search.CompileFailure(g.call, err)
 }
 
 func (g *grep) configure(re *regex.Regexp) search.Config {

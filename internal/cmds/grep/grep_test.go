@@ -133,6 +133,8 @@ func TestManyFilesKeepTheirOrder(t *testing.T) {
 			want += name + ":2:3\n"
 		}
 	}
+	files["d/100"] = strings.Repeat("x\n", 1<<20) + "3\n" // it takes the workers for itself
+	want = strings.Replace(want, "d/101", "d/100:1048577:3\nd/101", 1)
 	box := cmdtest.New(t, Commands(), files)
 	for _, line := range []string{"grep -rn 3 d", "rg -n 3 d"} {
 		if got := box.Run("", words(line)...); got.Stdout != want {
@@ -148,6 +150,12 @@ func TestLimits(t *testing.T) {
 		if tripped, ok := errors.AsType[*budget.Error](box.Run("", words(line)...).Err); !ok || tripped.Limit != want {
 			t.Errorf("%s: got %v, want the %s limit", line, tripped, want)
 		}
+	}
+}
+
+func TestDeepPatternIsAnError(t *testing.T) {
+	if got := cmdtest.New(t, Commands(), nil).Run("", "grep", "-E", strings.Repeat("(", 5000)); len(got.Limits) != 1 || got.Status != 2 {
+		t.Errorf("got %+v", got)
 	}
 }
 

@@ -136,7 +136,7 @@ func (r *ripgrep) compile() (*regex.Regexp, error) {
 		}
 		return nil, r.fatal("regex parse error:\n    %s\nerror: %v%s", strings.Join(r.patterns, "|"), syntax, hint)
 	}
-	return re, err
+	return re, search.CompileFailure(r.call, err)
 }
 
 // namesNewline reports whether pattern has \n outside brackets.

@@ -3,6 +3,7 @@ package search
 import (
 	"bufio"
 	"compress/gzip"
+	"errors"
 	"io"
 	"strings"
 
@@ -70,6 +71,16 @@ func (z *inflater) Read(p []byte) (n int, err error) {
 		return n, stop
 	}
 	return n, err
+}
+
+// CompileFailure returns the error for a pattern that failed for another reason
+// than its syntax. Too deep a pattern must not end with the status of "no match".
+func CompileFailure(c *command.Call, err error) error {
+	if limit, ok := errors.AsType[*budget.Error](err); ok && c.Meter.Check() == nil {
+		c.Shell.NoteLimit(c.Name, limit)
+		return c.Fatal(2, "%v", limit)
+	}
+	return err
 }
 
 // OutputFile describes standard output if it is a regular file, which a search

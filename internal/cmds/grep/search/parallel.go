@@ -1,7 +1,7 @@
 package search
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"io"
 	"runtime"
@@ -9,7 +9,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/whelk-sh/whelk/bash/command"
 	"github.com/whelk-sh/whelk/internal/budget"
 	"github.com/whelk-sh/whelk/internal/lines"
 	"github.com/whelk-sh/whelk/internal/regex"
@@ -32,7 +31,8 @@ type worker struct {
 	matcher *regex.Matcher
 	view    vfs.View
 	buffer  []byte
-	found   []byte
+	found   []byte // selected lines of a large file
+	files   []byte // small files that were read ahead
 	runs    []run
 }
 
@@ -57,46 +57,57 @@ func (w *worker) close() {
 	lines.PutBuffer(w.buffer)
 }
 
-func (w *worker) keep(text string) (start int, err error) {
-	if w.found, err = budget.Grow(w.meter, w.found, len(text), 1); err != nil {
+// keep appends text to one of the worker's buffers, and returns where.
+func (w *worker) keep(buffer *[]byte, text string) (start int, err error) {
+	if *buffer, err = budget.Grow(w.meter, *buffer, len(text), 1); err != nil {
 		return 0, err
 	}
-	w.found = append(w.found, text...)
-	return len(w.found) - len(text), nil
+	*buffer = append(*buffer, text...)
+	return len(*buffer) - len(text), nil
 }
 
-// share runs the tasks 0 to n-1 on all workers, this goroutine among them.
-func (s *Searcher) share(n int, task func(w *worker, i int) error) error {
+// round is some tasks that the workers share. The first worker is the
+// command's own goroutine, which joins in when it comes to finish the round.
+type round struct {
+	workers []*worker
+	tasks   int
+	task    func(w *worker, i int) error
+	next    atomic.Int64
+	group   sync.WaitGroup
+	errs    [maxWorkers]error
+}
+
+func (s *Searcher) startRound(tasks int, task func(w *worker, i int) error) {
 	for len(s.workers) < min(runtime.GOMAXPROCS(0), maxWorkers) {
 		m := s.call.Meter.Fork()
 		s.workers = append(s.workers, &worker{meter: m, matcher: s.Regexp.Matcher(m), view: *s.call.FS, buffer: lines.GetBuffer()})
 	}
-	var next atomic.Int64
-	var group sync.WaitGroup
-	var errs [maxWorkers]error
-	work := func(id int) {
-		defer func() {
-			if fault := recover(); fault != nil {
-				errs[id] = fmt.Errorf("internal error: %v", fault)
-			}
-		}()
-		w := s.workers[id]
-		w.found, w.runs = w.found[:0], w.runs[:0]
-		for i := int(next.Add(1)); i <= n && errs[id] == nil; i = int(next.Add(1)) {
-			errs[id] = task(w, i-1)
-		}
-	}
+	r := &round{workers: s.workers, tasks: tasks, task: task}
 	for id := 1; id < len(s.workers); id++ {
-		group.Go(func() { work(id) })
+		r.group.Go(func() { r.work(id) })
 	}
-	work(0)
-	group.Wait()
-	for _, err := range errs {
-		if err != nil {
-			return err
+	s.round = r
+}
+
+func (r *round) work(id int) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			r.errs[id] = fmt.Errorf("internal error: %v", fault)
 		}
+	}()
+	for i := int(r.next.Add(1)); i <= r.tasks && r.errs[id] == nil; i = int(r.next.Add(1)) {
+		r.errs[id] = r.task(r.workers[id], i-1)
 	}
-	return nil
+}
+
+func (s *Searcher) finishRound() error {
+	r := s.round
+	if s.round = nil; r == nil {
+		return nil
+	}
+	r.work(0)
+	r.group.Wait()
+	return cmp.Or(r.errs[:]...)
 }
 
 // searchInParallel searches as much of a large regular file as it can, and
@@ -116,14 +127,18 @@ func (s *Searcher) searchInParallel(file *vfs.File) error {
 	var chunks [chunksPerRound]chunk
 	for whole, size := true, minChunks; whole && info.Size-origin-s.base > chunkSize; {
 		start := origin + s.base
-		round := chunks[:min(int64(size), (info.Size-start)/chunkSize)]
-		err := s.share(len(round), func(w *worker, i int) error {
-			round[i] = chunk{}
-			return w.searchChunk(&s.Config, file, start+int64(i)*chunkSize, i == 0, &round[i])
+		for _, w := range s.workers {
+			w.found, w.runs = w.found[:0], w.runs[:0]
+		}
+		batch := chunks[:min(int64(size), (info.Size-start)/chunkSize)]
+		s.startRound(len(batch), func(w *worker, i int) error {
+			batch[i] = chunk{}
+			return w.searchChunk(&s.Config, file, start+int64(i)*chunkSize, i == 0, &batch[i])
 		})
-		for i := 0; i < len(round) && whole && err == nil; i++ {
-			if whole = round[i].worker != nil; whole {
-				err = s.showChunk(&round[i])
+		err := s.finishRound()
+		for i := 0; i < len(batch) && whole && err == nil; i++ {
+			if whole = batch[i].worker != nil; whole {
+				err = s.showChunk(&batch[i])
 			}
 		}
 		if err != nil {
@@ -193,7 +208,7 @@ func (w *worker) collect(config *Config, text string) (number int64, err error) 
 }
 
 func (w *worker) addRun(text string, offset int, number int64) error {
-	start, err := w.keep(text)
+	start, err := w.keep(&w.found, text)
 	if err != nil {
 		return err
 	}
@@ -222,97 +237,4 @@ func (s *Searcher) moveTo(base, number int64) {
 	if adjacent {
 		s.shownEnd = 0
 	}
-}
-
-const (
-	filesPerRound = 128
-	minFiles      = 16
-	roundBytes    = 4 << 20 // that a worker keeps
-)
-
-// Queue hands files to a callback in order, after other cores have read the
-// small ones ahead.
-type Queue struct {
-	searcher *Searcher
-	visit    func(path string, content io.Reader) error
-	files    []queued
-}
-
-type queued struct {
-	path       string
-	worker     *worker // nil unless the file was read
-	start, end int
-}
-
-// NewQueue returns a Queue. If content is nil, visit must open the file itself.
-// A file with nothing to select may come as empty content.
-func (s *Searcher) NewQueue(visit func(path string, content io.Reader) error) *Queue {
-	return &Queue{searcher: s, visit: visit}
-}
-
-// Add queues a regular file.
-func (q *Queue) Add(path string) error {
-	if q.files = append(q.files, queued{path: path}); len(q.files) < filesPerRound {
-		return nil
-	}
-	return q.Flush()
-}
-
-// Flush visits the files queued so far.
-func (q *Queue) Flush() error {
-	files, s := q.files, q.searcher
-	q.files = q.files[:0]
-	if len(files) >= minFiles && !s.Invert && !s.Multiline && !s.Passthru {
-		if err := s.share(len(files), func(w *worker, i int) error { return w.readAhead(&files[i]) }); err != nil {
-			return err
-		}
-	}
-	var content strings.Reader
-	for _, f := range files {
-		var source io.Reader
-		if f.worker != nil {
-			content.Reset(regex.View(f.worker.found[f.start:f.end]))
-			source = &content
-		}
-		if err := q.visit(f.path, source); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (w *worker) readAhead(f *queued) error {
-	if len(w.found) > roundBytes {
-		return nil
-	}
-	file, err := w.view.Open(f.path)
-	if err != nil {
-		return stopping(err)
-	}
-	defer file.Close() //nolint:errcheck // it was only read
-	n, err := file.ReadAt(w.buffer, 0)
-	if !errors.Is(err, io.EOF) {
-		return stopping(err)
-	}
-	if err := w.meter.Work(n + budget.CommandCost); err != nil {
-		return err
-	}
-	text := regex.View(w.buffer[:n])
-	start, _, err := w.matcher.FindLine(text, 0)
-	if f.worker = w; err == nil && (start >= 0 || strings.IndexByte(text, 0) >= 0 || strings.HasPrefix(text, ByteOrderMark)) {
-		f.start, err = w.keep(text)
-		f.end = f.start + n
-	}
-	return err
-}
-
-// ByteOrderMark may start a UTF-8 file. A caller that drops it can find a match
-// where there was none.
-const ByteOrderMark = "\xef\xbb\xbf"
-
-func stopping(err error) error {
-	if command.Stops(err) {
-		return err
-	}
-	return nil
 }

@@ -76,6 +76,7 @@ type Searcher struct {
 	call    *command.Call
 	reader  *lines.Reader
 	workers []*worker
+	round   *round // the one under way, if any
 	line    Line
 	progress
 }
@@ -102,6 +103,7 @@ func New(c *command.Call, config Config) *Searcher {
 
 // Close gives back the searcher's memory.
 func (s *Searcher) Close() {
+	_ = s.finishRound() // one is left only after another error
 	for _, w := range s.workers {
 		w.close()
 	}
