@@ -2,6 +2,7 @@ package hostfs
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -11,7 +12,9 @@ import (
 	"github.com/whelk-sh/whelk/vfs"
 )
 
-const maxHandles = 64
+// maxHandles keeps a small program within the 64 descriptors that it starts with room for.
+// Growing the table of a process with threads stalls it for milliseconds.
+const maxHandles = 32
 
 // reader reaches each file with one system call from a handle on its directory,
 // where os.Root would open every directory on the way.
@@ -22,12 +25,14 @@ type reader struct {
 	top     *handle
 	handles map[string]*handle
 	version int // counts the times that handles were dropped as stale
+	clock   int
 }
 
 // handle is an open directory, closed by its last user.
 type handle struct {
 	fd    int
 	users atomic.Int32
+	used  int // by the clock of its reader
 }
 
 func (h *handle) done() {
@@ -47,7 +52,11 @@ func (r *reader) init(root *os.Root) error {
 		return err
 	}
 	r.device = uint64(stat.Dev) //nolint:unconvert // narrower on some processors
-	r.top, err = openDirectory(int(f.Fd()), ".")
+	r.top, err = openDirectory(int(f.Fd()), ".", unix.O_PATH)
+	if err == nil && isKernels(r.top.fd) {
+		r.release()
+		return vfs.EACCES
+	}
 	return err
 }
 
@@ -76,6 +85,21 @@ func (r *reader) dropAll() {
 	r.handles = nil
 }
 
+// dropOldest closes the half of the handles that were used longest ago.
+func (r *reader) dropOldest() {
+	uses := make([]int, 0, maxHandles)
+	for _, h := range r.handles {
+		uses = append(uses, h.used)
+	}
+	slices.Sort(uses)
+	for dir, h := range r.handles {
+		if h.used < uses[len(uses)/2] {
+			delete(r.handles, dir)
+			h.done()
+		}
+	}
+}
+
 func (r *reader) forget(dir string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -87,23 +111,23 @@ func (r *reader) forget(dir string) {
 }
 
 // acquire returns a handle on dir, starting from the nearest directory above that has one.
-func (r *reader) acquire(dir string) (*handle, error) {
+func (r *reader) acquire(dir string) (_ *handle, version int, _ error) {
 	h, known, version := r.nearest(dir)
 	if h == nil {
-		return nil, vfs.EBADF
+		return nil, 0, vfs.EBADF
 	}
 	for known < len(dir) {
 		name, _, _ := strings.Cut(dir[known+1:], "/")
 		known += 1 + len(name)
-		next, err := openDirectory(h.fd, name)
+		next, err := openDirectory(h.fd, name, unix.O_PATH)
 		h.done()
 		if err != nil {
-			return nil, err
+			return nil, 0, err
 		}
 		h = next
 		r.remember(dir[:known], h, version)
 	}
-	return h, nil
+	return h, version, nil
 }
 
 // nearest returns a handle on dir[:length], or on the top and -1.
@@ -112,6 +136,8 @@ func (r *reader) nearest(dir string) (h *handle, length, version int) {
 	defer r.mu.Unlock()
 	for length = len(dir); length > 0 && dir != "."; length = strings.LastIndexByte(dir[:length], '/') {
 		if h = r.handles[dir[:length]]; h != nil {
+			r.clock++
+			h.used = r.clock
 			break
 		}
 	}
@@ -131,29 +157,56 @@ func (r *reader) remember(dir string, h *handle, version int) {
 		return
 	}
 	if len(r.handles) >= maxHandles {
-		r.dropAll()
+		r.dropOldest()
 	}
 	if r.handles == nil {
 		r.handles = map[string]*handle{}
 	}
 	h.users.Add(1)
-	r.handles[dir] = h
+	r.clock++
+	r.handles[dir], h.used = h, r.clock
 }
 
 // openDirectory refuses the kernel's own filesystems, whose regular files tell of the host process.
-func openDirectory(parent int, name string) (*handle, error) {
-	fd, err := openAt(parent, name, unix.O_PATH|unix.O_DIRECTORY)
+// It need not ask about a directory that openat2 finds on the mount of its parent.
+func openDirectory(parent int, name string, access int) (*handle, error) {
+	flags := access | unix.O_DIRECTORY | unix.O_NOFOLLOW | unix.O_CLOEXEC
+	fd, err := unix.Openat2(parent, name, &unix.OpenHow{Flags: uint64(flags), Resolve: unix.RESOLVE_BENEATH | unix.RESOLVE_NO_XDEV | unix.RESOLVE_NO_SYMLINKS})
 	if err != nil {
-		return nil, err
+		if fd, err = openAt(parent, name, flags); err != nil {
+			return nil, err
+		}
+		if isKernels(fd) {
+			_ = unix.Close(fd) // a directory has nothing to flush
+			return nil, vfs.EACCES
+		}
 	}
 	h := &handle{fd: fd}
 	h.users.Store(1)
-	var stat unix.Statfs_t
-	if err := unix.Fstatfs(fd, &stat); err != nil || stat.Type == unix.PROC_SUPER_MAGIC || stat.Type == unix.SYSFS_MAGIC {
-		h.done()
-		return nil, vfs.EACCES
-	}
 	return h, nil
+}
+
+func isKernels(fd int) bool {
+	var stat unix.Statfs_t
+	return unix.Fstatfs(fd, &stat) != nil || stat.Type == unix.PROC_SUPER_MAGIC || stat.Type == unix.SYSFS_MAGIC
+}
+
+// openListing opens dir afresh for reading. The handle then serves for the files in it too.
+func (r *reader) openListing(dir string) (*handle, error) {
+	parent, name := ".", dir
+	if i := strings.LastIndexByte(dir, '/'); i >= 0 {
+		parent, name = dir[:i], dir[i+1:]
+	}
+	above, version, err := r.acquire(parent)
+	if err != nil {
+		return nil, err
+	}
+	defer above.done()
+	h, err := openDirectory(above.fd, name, unix.O_RDONLY)
+	if err == nil && dir != "." {
+		r.remember(dir, h, version)
+	}
+	return h, err
 }
 
 func openAt(parent int, name string, flags int) (fd int, err error) {

@@ -18,7 +18,7 @@ func (r *reader) in(path vfs.Path, call func(dir int) error) error {
 	if !plainName(path.Name) {
 		return vfs.EINVAL
 	}
-	h, err := r.acquire(path.Dir)
+	h, _, err := r.acquire(path.Dir)
 	if err != nil {
 		return err
 	}
@@ -79,11 +79,11 @@ var direntBuffers sync.Pool
 
 // ReadDir implements [vfs.Backend].
 func (r *reader) ReadDir(ctx context.Context, dir string) (list []vfs.DirEntry, err error) {
-	fd, err := r.open(vfs.Path{Dir: dir, Name: "."}, unix.O_DIRECTORY)
+	h, err := r.openListing(dir)
 	if err != nil {
 		return nil, err
 	}
-	defer unix.Close(fd) //nolint:errcheck // a directory has nothing to flush
+	defer h.done()
 	buffer, ok := direntBuffers.Get().(*direntBuffer)
 	if !ok {
 		buffer = new(direntBuffer)
@@ -91,10 +91,10 @@ func (r *reader) ReadDir(ctx context.Context, dir string) (list []vfs.DirEntry, 
 	defer direntBuffers.Put(buffer)
 	for {
 		n := 0
-		if err := retry(func() (err error) { n, err = unix.Getdents(fd, buffer[:]); return err }); err != nil || n == 0 {
+		if err := retry(func() (err error) { n, err = unix.Getdents(h.fd, buffer[:]); return err }); err != nil || n == 0 {
 			return list, err
 		}
-		if list = appendEntries(list, fd, buffer[:n]); len(list) > 10_000 && ctx.Err() != nil {
+		if list = appendEntries(list, h.fd, buffer[:n]); len(list) > 10_000 && ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
 	}
@@ -126,17 +126,13 @@ func appendEntries(list []vfs.DirEntry, dir int, records []byte) []vfs.DirEntry 
 	return list
 }
 
-func (r *reader) open(path vfs.Path, flags int) (fd int, err error) {
-	err = r.in(path, func(dir int) error {
-		fd, err = openAt(dir, path.Name, flags)
-		return err
-	})
-	return fd, err
-}
-
 // Open implements [vfs.Backend].
 func (r *reader) Open(_ context.Context, path vfs.Path) (vfs.Handle, error) {
-	fd, err := r.open(path, neverWait)
+	var fd int
+	err := r.in(path, func(dir int) (err error) {
+		fd, err = openAt(dir, path.Name, neverWait)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}

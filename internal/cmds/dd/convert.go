@@ -7,7 +7,8 @@ const spaces = "                                                                
 // converter applies conv= to blocks and passes them on.
 type converter struct {
 	emit                        func([]byte) error
-	lower, upper, swap          bool
+	cases                       *[256]byte
+	swap                        bool
 	block, unblock              bool
 	size                        int64
 	odd                         []byte // a byte that waits for its partner under swab
@@ -16,12 +17,25 @@ type converter struct {
 
 func newConverter(o *operands, emit func([]byte) error) converter {
 	return converter{
-		emit: emit, lower: o.converts("lcase"), upper: o.converts("ucase"), swap: o.converts("swab"),
+		emit: emit, cases: caseTable(o.converts("lcase"), o.converts("ucase")), swap: o.converts("swab"),
 		block: o.converts("block") && o.recordSize > 0, unblock: o.converts("unblock") && o.recordSize > 0, size: o.recordSize,
 	}
 }
 
-func (c *converter) idle() bool { return !c.lower && !c.upper && !c.swap && !c.block && !c.unblock }
+func caseTable(lower, upper bool) *[256]byte {
+	if !lower && !upper {
+		return nil
+	}
+	table := new([256]byte)
+	for i := range table {
+		if table[i] = byte(i); lower && table[i]-'A' < 26 || upper && table[i]-'a' < 26 {
+			table[i] ^= 0x20
+		}
+	}
+	return table
+}
+
+func (c *converter) idle() bool { return c.cases == nil && !c.swap && !c.block && !c.unblock }
 
 func (c *converter) padding() byte {
 	if c.block || c.unblock {
@@ -31,9 +45,9 @@ func (c *converter) padding() byte {
 }
 
 func (c *converter) convert(data []byte) error {
-	for i := 0; i < len(data) && (c.lower || c.upper); i++ {
-		if c.lower && data[i]-'A' < 26 || c.upper && data[i]-'a' < 26 {
-			data[i] ^= 0x20
+	if cases := c.cases; cases != nil {
+		for i, b := range data {
+			data[i] = cases[b]
 		}
 	}
 	if c.swap {

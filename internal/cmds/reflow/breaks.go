@@ -70,7 +70,7 @@ func (f *filler) readWords() {
 func classify(text []byte) word {
 	last := len(text) - 1
 	b := text[last]
-	w := word{length: len(text), paren: strings.IndexByte("(['`\"\x00", text[0]) >= 0}
+	w := word{length: len(text), paren: text[0] < 'a' && strings.IndexByte("(['`\"\x00", text[0]) >= 0}
 	w.punct = b > ' ' && b < 0x7f && (b|0x20)-'a' >= 26 && b-'0' >= 10
 	for w.punct && last > 0 && strings.IndexByte(")]'\"", text[last]) >= 0 {
 		last--
@@ -107,41 +107,50 @@ func (f *filler) costFrom(i int) int64 {
 	return f.words[i].cost
 }
 
-func unevenness(columns int) int64 { return 100 * int64(columns) * int64(columns) }
+// The costs of a line that misses the goal, or the length of its neighbour, by some columns.
+func shortness(columns int) int64  { return 100 * int64(columns) * int64(columns) }
+func raggedness(columns int) int64 { return 50 * int64(columns) * int64(columns) }
 
 // plan finds the best breaks, working back from the last word.
 func (f *filler) plan() {
-	words := f.words
-	for start := len(words) - 1; start >= 0 && f.err == nil; start-- {
-		w, length := &words[start], f.otherIndent
+	for start := len(f.words) - 1; start >= 0 && f.err == nil; start-- {
+		indent, previous := f.otherIndent, 0
 		if start == 0 {
-			length = f.firstIndent
+			indent, previous = f.firstIndent, f.lastLength
 		}
-		length += w.length
-		w.cost = math.MaxInt64
-		for next := start + 1; ; next++ {
-			var cost int64
-			if next < len(words) {
-				following := &words[next]
-				if cost = following.cost + unevenness(f.goal-length); following.next < len(words) {
-					cost += unevenness(length-following.line) / 2
-				}
-			}
-			if start == 0 && f.lastLength > 0 {
-				cost += unevenness(length-f.lastLength) / 2
-			}
-			if cost < w.cost {
-				w.cost, w.next, w.line = cost, next, length
-			}
-			if next == len(words) {
-				break
-			}
-			if length += words[next-1].space + words[next].length; length >= f.width {
-				break
-			}
-		}
+		w := &f.words[start]
+		w.cost, w.next, w.line = f.bestLine(start, indent, previous)
 		w.cost += f.breakCost(start)
 		f.err = f.meter.Work(f.width / 2)
+	}
+}
+
+// bestLine chooses the end of a line that has the given start, after a line of the length previous if that is known.
+func (f *filler) bestLine(start, indent, previous int) (best int64, end, bestLength int) {
+	words, goal, width := f.words, f.goal, f.width
+	length, space := indent+words[start].length, words[start].space
+	best = math.MaxInt64
+	for next := start + 1; ; next++ {
+		var cost int64
+		if previous > 0 {
+			cost = raggedness(length - previous)
+		}
+		if next >= len(words) {
+			if cost < best {
+				return cost, next, length
+			}
+			return best, end, bestLength
+		}
+		following := &words[next]
+		if cost += following.cost + shortness(goal-length); following.next < len(words) {
+			cost += raggedness(length - following.line)
+		}
+		if cost < best {
+			best, end, bestLength = cost, next, length
+		}
+		if length, space = length+space+following.length, following.space; length >= width {
+			return best, end, bestLength
+		}
 	}
 }
 

@@ -134,10 +134,7 @@ func skipBlanks(line string, i int) int {
 // fieldEnd returns the end of the field that starts at i.
 func fieldEnd(line string, i, separator int) int {
 	if separator != blanks {
-		for i < len(line) && line[i] != byte(separator) {
-			i++
-		}
-		return i
+		return i + gnu.IndexNth(line[i:], byte(separator), 1)
 	}
 	for i = skipBlanks(line, i); i < len(line) && !isBlank(line[i]); {
 		i++
@@ -146,16 +143,20 @@ func fieldEnd(line string, i, separator int) int {
 }
 
 func skipFields(line string, i, count, separator int) int {
+	if separator != blanks && count > 0 {
+		return min(i+gnu.IndexNth(line[i:], byte(separator), count)+1, len(line))
+	}
 	for ; count > 0 && i < len(line); count-- {
-		if i = fieldEnd(line, i, separator); separator != blanks && i < len(line) {
-			i++
-		}
+		i = fieldEnd(line, i, blanks)
 	}
 	return i
 }
 
 // extract returns the key's part of line.
 func (k *key) extract(line string, separator int) string {
+	if k.startField|k.startChar == 0 && k.endField == endOfLine && !k.skipStart {
+		return line
+	}
 	field := skipFields(line, 0, k.startField, separator)
 	start := field
 	if k.skipStart {

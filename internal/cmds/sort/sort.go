@@ -196,8 +196,20 @@ func (s *settings) trouble(err error, action, name string) error {
 	return s.call.Fatal(troubleStatus, "%s: %s: %v", action, gnu.Name(name), err)
 }
 
+func (s *settings) totalSize(names []string) (size int64) {
+	for i := 0; i < len(names) && len(names) > 1; i++ {
+		if info, _ := s.call.FS.Stat(names[i]); info.Mode.IsRegular() {
+			size += info.Size + 1
+		}
+	}
+	return size
+}
+
 func (s *settings) sortFiles(names []string) error {
 	t := table{ordering: &s.ordering, meter: s.call.Meter, terminator: s.terminator}
+	if err := t.expect(s.totalSize(names)); err != nil {
+		return err
+	}
 	for _, name := range names {
 		in, err := s.call.Open(name)
 		if err != nil {

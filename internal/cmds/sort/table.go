@@ -32,13 +32,19 @@ type table struct {
 
 func (t *table) line(r record) string { return gnu.View(t.data[r.start : r.start+r.length]) }
 
+// expect makes room for more input.
+func (t *table) expect(size int64) (err error) {
+	t.data, err = budget.Grow(t.meter, t.data, int(min(size, math.MaxInt32)), 1)
+	return err
+}
+
 func (t *table) read(in *command.Input) (err error) {
 	room := int64(512)
 	if offset, size, regular := gnu.Remaining(in); regular {
-		room = min(size-offset, math.MaxInt32) + 1
+		room = size - offset + 1
 	}
 	for err == nil {
-		if t.data, err = budget.Grow(t.meter, t.data, int(room), 1); err != nil {
+		if err = t.expect(room); err != nil {
 			return err
 		}
 		var n int

@@ -194,34 +194,61 @@ func (k *cutter) cutBytes(line []byte) {
 }
 
 func (k *cutter) cutFields(line []byte) {
-	end := bytes.IndexByte(line, k.delimiter)
-	if end < 0 {
+	text := gnu.View(line)
+	end := gnu.IndexNth(text, k.delimiter, 1)
+	if end == len(line) {
 		if !k.onlyDelimited {
 			_, _ = k.out.Write(line)
 			_ = k.out.WriteByte(k.terminator)
 		}
 		return
 	}
-	spans, printed := k.spans, false
-	for field := 0; len(spans) > 0; field++ {
-		if field >= spans[0].start {
-			if printed && len(k.joiner) == 1 {
-				_ = k.out.WriteByte(k.joiner[0])
-			} else if printed {
-				_, _ = k.out.WriteString(k.joiner)
+	fields := 1 // that lie before end
+	for i, s := range k.spans {
+		start := 0
+		if s.start > 0 {
+			if start = k.advance(text, end, s.start-fields) + 1; start > len(line) {
+				break
 			}
-			_, _ = k.out.Write(line[:end])
-			if printed = true; field+1 == spans[0].end {
-				spans = spans[1:]
-			}
+			end, fields = start-1, s.start
 		}
-		if end == len(line) || len(spans) == 0 {
-			break
+		end, fields = k.advance(text, end, s.end-fields), s.end
+		if i > 0 {
+			k.join()
 		}
-		line = line[end+1:]
-		if end = bytes.IndexByte(line, k.delimiter); end < 0 {
-			end = len(line)
-		}
+		k.printFields(line[start:end])
 	}
 	_ = k.out.WriteByte(k.terminator)
+}
+
+// advance goes from the end of one field to the end of the one that is count further on.
+func (k *cutter) advance(line string, end, count int) int {
+	switch {
+	case count == 0:
+		return end
+	case count > len(line)-end:
+		return len(line)
+	}
+	return end + 1 + gnu.IndexNth(line[end+1:], k.delimiter, count)
+}
+
+func (k *cutter) join() {
+	if len(k.joiner) == 1 {
+		_ = k.out.WriteByte(k.joiner[0])
+	} else {
+		_, _ = k.out.WriteString(k.joiner)
+	}
+}
+
+func (k *cutter) printFields(fields []byte) {
+	for len(k.joiner) != 1 || k.joiner[0] != k.delimiter {
+		field, rest, more := bytes.Cut(fields, []byte{k.delimiter})
+		if !more {
+			break
+		}
+		_, _ = k.out.Write(field)
+		k.join()
+		fields = rest
+	}
+	_, _ = k.out.Write(fields)
 }

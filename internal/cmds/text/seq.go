@@ -126,7 +126,13 @@ func (s *sequence) scaled() (numbers [3]int64, places int, ok bool) {
 			return numbers, 0, false
 		}
 	}
-	return numbers, places, !s.formatted || places == 0
+	return numbers, places, !s.formatted || places == 0 || s.showsExactly(max(numbers[0], -numbers[0], numbers[2], -numbers[2]), places)
+}
+
+// showsExactly reports whether the format neither rounds such numbers nor shows more digits than a float64 has.
+func (s *sequence) showsExactly(largest int64, places int) bool {
+	extra := s.directive.Precision - places
+	return s.directive.Verb == 'f' && extra >= 0 && float64(largest)*math.Pow10(extra) < 1e15
 }
 
 func (s *sequence) printScaled(first, step, last int64, places int) error {
@@ -141,13 +147,13 @@ func (s *sequence) printScaled(first, step, last int64, places int) error {
 		return err
 	}
 	count := (last - first) / step
-	if step == 1 && first >= 0 && places == 0 && !s.formatted {
-		return s.printCounting(appendScaled(make([]byte, 0, 32), first, 0, width), count)
+	if step > 0 && first >= 0 && !s.formatted {
+		return s.printCounting(appendScaled(make([]byte, 0, 32), first, places, width), uint64(step), count)
 	}
 	for n := first; ; n, count = n+step, count-1 {
 		text := out.AvailableBuffer()
 		if s.formatted {
-			text = append(s.directive.AppendFloat(append(text, s.prefix...), float64(n)), s.suffix...)
+			text = append(s.directive.AppendFloat(append(text, s.prefix...), float64(n)/math.Pow10(places)), s.suffix...)
 		} else {
 			text = appendScaled(text, n, places, width)
 		}
@@ -160,25 +166,29 @@ func (s *sequence) printScaled(first, step, last int64, places int) error {
 	}
 }
 
-// printCounting prints digits and count more numbers, adding one to the text in place.
-func (s *sequence) printCounting(digits []byte, count int64) error {
-	length := len(digits)
+// printCounting prints digits and count more numbers, adding step to the text in place.
+func (s *sequence) printCounting(digits []byte, step uint64, count int64) error {
+	out, length := s.call.Stdout, len(digits)
 	text := append(digits, s.separator...)
 	for ; count > 0; count-- {
-		if err := write(s.call.Stdout, text); err != nil {
+		if err := write(out, text); err != nil {
 			return err
 		}
-		i := length - 1
-		for ; i >= 0 && text[i] == '9'; i-- {
-			text[i] = '0'
+		if sum := uint64(text[length-1]) + step; sum <= '9' {
+			text[length-1] = byte(sum)
+			continue
 		}
-		if i >= 0 {
-			text[i]++
-		} else {
-			text, length = append([]byte{'1'}, text...), length+1
+		for i, carry := length-1, step; carry > 0; i-- {
+			if i < 0 {
+				text, length, i = append([]byte{'0'}, text...), length+1, 0
+			}
+			if text[i] != '.' {
+				carry += uint64(text[i] - '0')
+				text[i], carry = '0'+byte(carry%10), carry/10
+			}
 		}
 	}
-	return write(s.call.Stdout, append(text[:length], '\n'))
+	return write(out, append(text[:length], '\n'))
 }
 
 func appendScaled(dst []byte, n int64, places, width int) []byte {
@@ -265,15 +275,23 @@ func (s *sequence) printGeneral() (err error) {
 	if !s.formatted {
 		s.chooseFormat()
 	}
-	if start, accuracy := first.Int64(); last.IsInf() && last.Sign() == step.Sign() && s.directive.Precision == 0 && !s.formatted {
-		if stride, exact := step.Int64(); accuracy == big.Exact && exact == big.Exact && max(start, -start, stride, -stride) < math.MaxInt32 {
-			return s.printScaled(start, stride, int64(step.Sign())<<62, 0)
+	if start, stride := smallInteger(first), smallInteger(step); start >= 0 && stride > 0 && s.directive.Precision == 0 && !s.formatted {
+		if end, _ := last.Int64(); last.Sign() >= 0 && (end < 1<<62 || last.IsInf()) { // no limit lets a script count that far
+			return s.printScaled(start, stride, min(end, 1<<62), 0)
 		}
 	}
 	if err := s.call.Meter.Reserve(3 * s.directive.Size()); err != nil || first.Cmp(last) == step.Sign() {
 		return err
 	}
 	return s.printFloats(first, step, last)
+}
+
+// smallInteger returns -1 unless x is a whole number from 0 to 2^31.
+func smallInteger(x *big.Float) int64 {
+	if n, accuracy := x.Int64(); accuracy == big.Exact && !x.Signbit() && n <= math.MaxInt32 {
+		return n
+	}
+	return -1
 }
 
 func (s *sequence) chooseFormat() {

@@ -177,6 +177,12 @@ func (w *counter) scan(data []byte) (used int) {
 		}
 		for used < stop {
 			r, size := rune(data[used]), 1
+			if r > ' ' && r < 0x7f {
+				size = printableRun(data[used:stop])
+				w.counts[countChars], w.column, used = w.counts[countChars]+int64(size), w.column+int64(size), used+size
+				w.enterWord()
+				continue
+			}
 			if r >= utf8.RuneSelf && w.utf8 {
 				if !utf8.FullRune(data[used:]) {
 					return used
@@ -191,6 +197,13 @@ func (w *counter) scan(data []byte) (used int) {
 		}
 	}
 	return used
+}
+
+func printableRun(data []byte) (n int) {
+	for n < len(data) && data[n]-'!' <= '~'-'!' {
+		n++
+	}
+	return n
 }
 
 // scanPlain takes eight bytes at a time while they are all printable ASCII or white space.
@@ -221,10 +234,6 @@ func (w *counter) scanPlain(data []byte) (used int) {
 func (w *counter) character(r rune) {
 	w.counts[countChars]++
 	switch {
-	case r > ' ' && r < 0x7f:
-		w.column++
-		w.enterWord()
-		return
 	case r == '\n' || r == '\r' || r == '\f':
 		w.counts[countWidest], w.column = max(w.counts[countWidest], w.column), 0
 	case r == '\t':
