@@ -53,7 +53,7 @@ func (b *backtracker) search(text string, start, end int) (bool, error) {
 		b.allowed = 4 * (end - start + len(b.prog.insts))
 	}
 	found, err := b.attempt(start, end)
-	if errors.Is(err, errSlow) {
+	if err != nil && errors.Is(err, errSlow) {
 		words := int(min(int64(end-start+1)*int64(len(b.prog.insts))/64+1, math.MaxInt/16))
 		if err = b.owner.meter.Reserve(8 * words); err == nil {
 			b.visited, b.base, b.allowed = make([]uint64, words), start, math.MaxInt

@@ -17,6 +17,7 @@ const (
 const (
 	dfaBytes   = 2 << 20 // the cache is emptied past this, plus an allowance by instruction
 	stateBytes = 64      // a state's share of the index
+	markBytes  = 8       // for each instruction
 	scanChunk  = 1 << 16 // bytes between two charges of work
 	maxMemo    = 1 << 15
 	groupBreak = -1 // parts threads that began at different positions
@@ -108,7 +109,7 @@ func (d *dfa) intern(behind side, seeding bool) (uint32, error) {
 	if s, ok := d.index[string(d.key)]; ok {
 		return s, nil
 	}
-	cost := stateBytes + len(d.key) + 6*int(d.stride)
+	cost := stateBytes + len(d.key) + 8*int(d.stride)
 	if d.bytes > min(dfaBytes+256*len(d.prog.insts), 16*dfaBytes) || !d.owner.tryGrow(cost) {
 		d.reset()
 		if err := d.owner.grow(cost); err != nil {
@@ -118,6 +119,9 @@ func (d *dfa) intern(behind side, seeding bool) (uint32, error) {
 	d.bytes += cost
 	s, key := uint32(len(d.rows)), string(d.key)
 	d.index[key], d.keys = s, append(d.keys, key)
+	if cap(d.rows)-len(d.rows) < int(d.stride) {
+		d.rows = slices.Grow(d.rows, len(d.rows)+int(d.stride))
+	}
 	for range d.stride {
 		d.rows = append(d.rows, unknown)
 	}

@@ -2,6 +2,7 @@ package regex
 
 import (
 	"slices"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/whelk-sh/whelk/internal/budget"
@@ -81,7 +82,7 @@ func (a *analyzer) addFirstBytes(n *node, first *byteSet) {
 	switch n.kind {
 	case nodeText:
 		if len(n.text) > 0 {
-			if f := a.spell(n.text[:1], n.fold); f != nil {
+			if f, _, _ := a.spell(n.text[:1], n.fold); len(f) > 0 {
 				first.union(&f[0])
 			} else {
 				wide = true
@@ -103,28 +104,45 @@ func (a *analyzer) addFirstBytes(n *node, first *byteSet) {
 	}
 }
 
-// spell returns the bytes of text, or nil if they can vary in length.
-func (a *analyzer) spell(text []rune, fold bool) factor {
-	f := make(factor, 0, len(text))
-	for _, r := range text {
-		var buf [utf8.UTFMax]byte
-		encoded := append(buf[:0], byte(r))
+// spell returns the bytes of text up to the first character that can vary in
+// length, how many characters that is, and whether no other text has those bytes.
+func (a *analyzer) spell(text []rune, fold bool) (f factor, chars int, decisive bool) {
+	f, decisive = make(factor, 0, len(text)), true
+	for i, r := range text {
 		cased := fold && hasCases(r, a.flags)
-		if r >= narrowLimit(a.flags) {
-			if cased || !utf8.ValidRune(r) {
-				return nil
-			}
-			encoded = utf8.AppendRune(buf[:0], r)
-		}
-		for _, b := range encoded {
+		if r < narrowLimit(a.flags) {
 			var set byteSet
-			if set.add(b); cased {
-				set.add(b ^ 0x20)
+			if set.add(byte(r)); cased {
+				set.add(byte(r) ^ 0x20)
 			}
 			f = append(f, set)
+			continue
+		}
+		sets := spellWide(r, cased)
+		if sets == nil || len(f)+len(sets) > maxFactorBytes {
+			return f, i, false
+		}
+		f, decisive = append(f, sets...), decisive && !cased
+	}
+	return f, len(text), decisive
+}
+
+func spellWide(r rune, cased bool) factor {
+	if !utf8.ValidRune(r) {
+		return nil
+	}
+	sets := make(factor, utf8.RuneLen(r))
+	for variant := r; ; {
+		if utf8.RuneLen(variant) != len(sets) {
+			return nil
+		}
+		for i, b := range []byte(string(variant)) {
+			sets[i].add(b)
+		}
+		if variant = unicode.SimpleFold(variant); variant == r || !cased {
+			return sets
 		}
 	}
-	return f
 }
 
 func (a *analyzer) facts(n *node) facts {
@@ -133,12 +151,11 @@ func (a *analyzer) facts(n *node) facts {
 	}
 	switch n.kind {
 	case nodeText:
-		text := n.text[:min(len(n.text), maxFactorBytes)]
-		if f := a.spell(text, n.fold); f != nil && len(text) == len(n.text) {
-			return wholeFacts(factors{f}, true)
-		} else if f != nil {
-			return facts{starts: factors{f}}
+		f, chars, decisive := a.spell(n.text[:min(len(n.text), maxFactorBytes)], n.fold)
+		if chars == len(n.text) && len(f) <= maxFactorBytes {
+			return wholeFacts(factors{f}, decisive)
 		}
+		return facts{starts: factors{f[:min(len(f), maxFactorBytes)]}}
 	case nodeSet:
 		if !n.set.hasWideMembers() {
 			return wholeFacts(factors{{n.set.narrow}}, true)

@@ -21,6 +21,7 @@ type Matcher struct {
 	anyWillDo bool // the backtracker need not look for the longest match
 	bytes     int  // held by the matcher and its pattern
 	charged   int
+	prepaid   int // the part of charged that another matcher pays
 }
 
 // Matcher returns a matcher that charges m. Close it to give its memory back.
@@ -33,10 +34,18 @@ func (re *Regexp) Matcher(m *budget.Meter) *Matcher {
 	return x
 }
 
+// Fork returns a matcher for another goroutine, to be closed before x. Only x
+// pays for the pattern that they share.
+func (x *Matcher) Fork(m *budget.Meter) *Matcher {
+	fork := x.re.Matcher(m)
+	fork.charged, fork.prepaid = x.re.size, x.re.size
+	return fork
+}
+
 // Close ends the use of x.
 func (x *Matcher) Close() {
-	x.meter.Release(x.charged)
-	x.meter, x.charged = nil, 0
+	x.meter.Release(x.charged - x.prepaid)
+	x.meter, x.charged, x.prepaid = nil, 0, 0
 	if x.bytes <= maxPooledBytes {
 		x.re.matchers.Put(x)
 	}
@@ -86,7 +95,9 @@ func (x *Matcher) addDFA(mode dfaMode) {
 	prog := x.re.prog
 	if mode == findStart {
 		prog = x.re.reversed()
+		x.bytes += len(prog.insts) * instBytes
 	}
+	x.bytes += len(prog.insts) * markBytes // charged with the first state, which comes next
 	x.dfas[mode] = newDFA(x, prog, mode)
 }
 
@@ -202,7 +213,7 @@ func (x *Matcher) Find(text string, from int, dst []int) ([]int, error) {
 	if x.re.groups == 0 {
 		return append(dst[:0], start, end), nil
 	}
-	if !x.re.prog.inexact {
+	if prog := x.re.prog; !prog.inexact && !prog.keeps { // otherwise Span has done so
 		if _, err := x.backtracker().search(text, start, end); err != nil {
 			return nil, err
 		}
@@ -227,7 +238,11 @@ func (x *Matcher) Span(text string, from int) (start, end int, err error) {
 		from = x.earliest(text, from, hit)
 	}
 	if !re.prog.inexact {
-		return x.locate(text, from)
+		if start, end, err = x.locate(text, from); start >= 0 && err == nil && re.prog.keeps {
+			_, err = x.backtracker().search(text, start, end)
+			start = x.tracker.best[0]
+		}
+		return start, end, err
 	}
 	if end, _, err := x.dfa(findAny).scan(text, from, re.prog.sideBefore(text, from)); end < 0 || err != nil {
 		return -1, -1, err

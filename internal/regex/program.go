@@ -7,7 +7,7 @@ import (
 
 const (
 	maxProgram = 1 << 20 // instructions, beyond those that spell out the pattern
-	instBytes  = 48      // with the reversed program and the marks of a DFA
+	instBytes  = 16
 )
 
 type opcode uint8
@@ -95,6 +95,7 @@ type program struct {
 	wideFrom   rune // the first character longer than a byte
 	anchored   bool // a match can start only where the text does
 	inexact    bool // a DFA accepts more than the pattern does
+	keeps      bool // \K moves the start of the match
 	backrefs   bool
 	seesWords  bool
 	seesLines  bool
@@ -173,6 +174,9 @@ func (c *compiler) node(n *node, next int32) int32 {
 		return c.repeat(n, next)
 	case nodeGroup:
 		return c.save(2*n.index, c.node(n.subs[0], c.save(2*n.index+1, next)))
+	case nodeKeep:
+		c.keeps = true
+		return c.save(0, next)
 	case nodeAssert:
 		return c.assert(assertion(n.index), next)
 	default:
@@ -182,11 +186,7 @@ func (c *compiler) node(n *node, next int32) int32 {
 }
 
 func (c *compiler) irregular(n *node, next int32) int32 {
-	c.inexact = true
-	switch n.kind {
-	case nodeKeep:
-		return c.save(0, next)
-	case nodeBackref:
+	if c.inexact = true; n.kind == nodeBackref {
 		c.backrefs = true
 		in := inst{op: opBackref, arg: n.index, next: next}
 		if n.fold {

@@ -4,13 +4,12 @@
 // patterns match leftmost-first. A filter skips text that lacks what every
 // match must contain, a lazy DFA finds the match, and a backtracker, told where
 // the match lies, fills in the groups. Only back-references and look-around
-// can take more than linear time.
+// can take more than linear time. Nothing here keeps the text that it searches.
 package regex
 
 import (
 	"strings"
 	"sync"
-	"unsafe"
 
 	"github.com/whelk-sh/whelk/internal/budget"
 )
@@ -140,10 +139,6 @@ func (re *Regexp) MatchString(m *budget.Meter, s string) (bool, error) {
 	defer x.Close()
 	return x.Match(s)
 }
-
-// View returns b as a string without copying it. The string is good only until
-// b changes; nothing in this package keeps the text that it searches.
-func View(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
 func (re *Regexp) reversed() *program {
 	re.reverseOnce.Do(func() {

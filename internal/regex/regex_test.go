@@ -35,6 +35,7 @@ func TestFind(t *testing.T) {
 		{`(a*)*`, Extended, "b", []int{0, 0, 0, 0}},
 		{`(a*)+`, Extended, "aab", []int{0, 2, 0, 2}},
 		{`(a?){1,2}`, Extended, "a", []int{0, 1, 0, 1}},
+		{`яé`, IgnoreCase, "ѯÉ Яé", []int{5, 9}},
 		{`\(.\)\1`, 0, "abccd", []int{2, 4, 2, 3}},
 		{`\(é\)\1`, IgnoreCase, "Éé", []int{0, 4, 0, 2}},
 		{`*a\{2\}`, 0, "*aaa", []int{0, 3}},
@@ -118,7 +119,7 @@ func TestLimits(t *testing.T) {
 		{`(a*)*(a*)*\1\2b$`, strings.Repeat("a", 60) + "cb", "work"},
 		{`(a{999}){200}`, "", "memory"},
 	} {
-		m := budget.New(budget.Limits{Work: 1e7, Memory: 8 << 20, Depth: 1000}, nil).Meter(t.Context())
+		m := budget.New(budget.Limits{Work: 1e8, Memory: 8 << 20, Depth: 1000}, nil).Meter(t.Context())
 		re, err := Compile(m, "^"+c.pattern, Extended)
 		if err == nil {
 			_, err = re.MatchString(m, c.text)

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 
+	"github.com/whelk-sh/whelk/internal/gnu"
 	"github.com/whelk-sh/whelk/internal/regex"
 )
 
@@ -54,7 +55,7 @@ func (r *run) regexMatch(stack []uint64) (uint32, error) {
 	if err != nil || uint64(index) >= uint64(len(r.patterns)) {
 		return 0, errBadCall
 	}
-	matched, err := r.patterns[index].Match(regex.View(text))
+	matched, err := r.patterns[index].Match(gnu.View(text))
 	if err == nil {
 		err = r.Work(len(text))
 	}

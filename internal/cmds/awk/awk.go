@@ -11,7 +11,7 @@ import (
 	"github.com/whelk-sh/whelk/bash/command"
 	"github.com/whelk-sh/whelk/internal/cmds/awk/syntax"
 	"github.com/whelk-sh/whelk/internal/getopt"
-	"github.com/whelk-sh/whelk/internal/regex"
+	"github.com/whelk-sh/whelk/internal/gnu"
 )
 
 // Commands lists the commands of this package.
@@ -152,7 +152,7 @@ func (r *interp) readSource(name string) (syntax.Source, error) {
 				var content []byte
 				content, err = file.ReadAll()
 				if _ = file.Close(); err == nil || command.Stops(err) {
-					return syntax.Source{Name: name, Text: regex.View(content)}, err
+					return syntax.Source{Name: name, Text: gnu.View(content)}, err
 				}
 			}
 			problem = cmp.Or(problem, err)

@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"github.com/whelk-sh/whelk/bash/command"
+	"github.com/whelk-sh/whelk/internal/gnu"
 	"github.com/whelk-sh/whelk/internal/inplace"
 	"github.com/whelk-sh/whelk/internal/lines"
-	"github.com/whelk-sh/whelk/internal/regex"
 	"github.com/whelk-sh/whelk/vfs"
 )
 
@@ -39,7 +39,7 @@ type mainInput struct {
 	rewrittenName string
 }
 
-func (in *recordReader) pending() string { return regex.View(in.Buffered()) }
+func (in *recordReader) pending() string { return gnu.View(in.Buffered()) }
 
 func (r *interp) fill(in *recordReader) bool {
 	if in == &r.main {

@@ -4,7 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/whelk-sh/whelk/internal/budget"
-	"github.com/whelk-sh/whelk/internal/regex"
+	"github.com/whelk-sh/whelk/internal/gnu"
 )
 
 // Memory is charged by who holds it. A cell pays for its text, which is never a
@@ -113,7 +113,7 @@ func (r *interp) add(s string) {
 
 // pop removes the text from mark on. It is valid until the buffer is next used.
 func (r *interp) pop(mark int) string {
-	s := regex.View(r.scratch[mark:])
+	s := gnu.View(r.scratch[mark:])
 	r.scratch = r.scratch[:mark]
 	return s
 }
@@ -202,7 +202,7 @@ func (r *interp) extend(c *cell, tail string) {
 	if len(tail) <= int(c.spare) {
 		whole := unsafe.Slice(unsafe.StringData(c.s), size)
 		copy(whole[len(c.s):], tail)
-		c.s, c.spare, c.kind = regex.View(whole), c.spare-uint32(len(tail)), kindString
+		c.s, c.spare, c.kind = gnu.View(whole), c.spare-uint32(len(tail)), kindString
 		return
 	}
 	spare := min(size/2+24, 1<<30)
@@ -213,7 +213,7 @@ func (r *interp) extend(c *cell, tail string) {
 	r.scan(size / 8)
 	whole := append(append(make([]byte, 0, size+spare), c.s...), tail...)
 	r.release(c)
-	c.s, c.spare, c.kind = regex.View(whole), uint32(spare), kindString
+	c.s, c.spare, c.kind = gnu.View(whole), uint32(spare), kindString
 }
 
 // release gives back what c holds, and leaves it untyped.

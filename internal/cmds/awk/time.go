@@ -8,7 +8,7 @@ import (
 
 	"github.com/whelk-sh/whelk/internal/cmds/awk/syntax"
 	"github.com/whelk-sh/whelk/internal/dates"
-	"github.com/whelk-sh/whelk/internal/regex"
+	"github.com/whelk-sh/whelk/internal/gnu"
 	"github.com/whelk-sh/whelk/internal/strftime"
 )
 
@@ -42,7 +42,7 @@ func (c *compiler) strftime(n *syntax.Node) func() string {
 		var buffer [64]byte
 		formatted, err := strftime.Append(r.meter, buffer[:0], format, when)
 		r.check(err)
-		return r.copyOf(regex.View(formatted))
+		return r.copyOf(gnu.View(formatted))
 	}
 }
 

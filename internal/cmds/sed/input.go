@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/whelk-sh/whelk/bash/command"
+	"github.com/whelk-sh/whelk/internal/gnu"
 	"github.com/whelk-sh/whelk/internal/inplace"
 	"github.com/whelk-sh/whelk/internal/lines"
-	"github.com/whelk-sh/whelk/internal/regex"
 	"github.com/whelk-sh/whelk/vfs"
 )
 
@@ -41,7 +41,7 @@ func (e *editor) readLine(join bool) bool {
 			e.pattern.text = e.pattern.text[:0]
 		}
 		body := e.reader.Trim(record)
-		e.add(&e.pattern.text, regex.View(body))
+		e.add(&e.pattern.text, gnu.View(body))
 		e.pattern.unended, e.replaced, e.name = len(body) == len(record), false, e.openName
 		e.line++
 		return e.err == nil

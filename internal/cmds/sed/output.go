@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/whelk-sh/whelk/bash/command"
+	"github.com/whelk-sh/whelk/internal/gnu"
 	"github.com/whelk-sh/whelk/internal/lines"
-	"github.com/whelk-sh/whelk/internal/regex"
 	"github.com/whelk-sh/whelk/vfs"
 )
 
@@ -88,11 +88,11 @@ func (e *editor) write(o *output, text string, ended bool) {
 	}
 }
 
-func (e *editor) writeSpace(o *output) { e.write(o, regex.View(e.pattern.text), !e.pattern.unended) }
+func (e *editor) writeSpace(o *output) { e.write(o, gnu.View(e.pattern.text), !e.pattern.unended) }
 
 func (e *editor) writeFirstLine(o *output) {
 	first, _, found := bytes.Cut(e.pattern.text, []byte{e.lineEnd})
-	e.write(o, regex.View(first), found || !e.pattern.unended)
+	e.write(o, gnu.View(first), found || !e.pattern.unended)
 }
 
 // writeText writes the text of i or c, with the terminator in use.
@@ -199,7 +199,7 @@ func (e *editor) list(width int) {
 	e.writeRaw("")
 	column := 0
 	for i, c := range e.pattern.text {
-		shown := regex.View(e.pattern.text[i : i+1])
+		shown := gnu.View(e.pattern.text[i : i+1])
 		if n := strings.IndexByte("\\\a\b\f\n\r\t\v", c); n >= 0 {
 			shown = `\\\a\b\f\n\r\t\v`[2*n : 2*n+2]
 		} else if c < ' ' || c > '~' {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/whelk-sh/whelk/bash/command"
 	"github.com/whelk-sh/whelk/internal/budget"
+	"github.com/whelk-sh/whelk/internal/gnu"
 	"github.com/whelk-sh/whelk/internal/popen"
 	"github.com/whelk-sh/whelk/internal/regex"
 )
@@ -94,13 +95,13 @@ func (e *editor) add(to *[]byte, text string) {
 
 func (e *editor) copySpace(to, from *space) {
 	to.text, to.unended = to.text[:0], from.unended
-	e.add(&to.text, regex.View(from.text))
+	e.add(&to.text, gnu.View(from.text))
 }
 
 func (e *editor) joinSpace(to, from *space) {
 	to.unended = from.unended
 	e.add(&to.text, e.terminator())
-	e.add(&to.text, regex.View(from.text))
+	e.add(&to.text, gnu.View(from.text))
 }
 
 func (o *options) terminator() string {
@@ -233,7 +234,7 @@ func (e *editor) transfer(in *instruction) {
 			e.executePattern()
 		} else {
 			e.runShell(in.text)
-			e.writeRaw(regex.View(e.scratch))
+			e.writeRaw(gnu.View(e.scratch))
 		}
 	}
 }
@@ -309,7 +310,7 @@ func (e *editor) matches(a *address) bool {
 		if matcher == nil {
 			return false
 		}
-		matched, err := matcher.Match(regex.View(e.pattern.text))
+		matched, err := matcher.Match(gnu.View(e.pattern.text))
 		e.note(err)
 		return matched
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/whelk-sh/whelk/bash/command"
 	"github.com/whelk-sh/whelk/internal/getopt"
+	"github.com/whelk-sh/whelk/internal/gnu"
 	"github.com/whelk-sh/whelk/internal/regex"
 )
 
@@ -132,7 +133,7 @@ func (e *editor) readScript(name string) (string, error) {
 	}
 	defer input.Close() //nolint:errcheck // it was only read
 	text, err := input.ReadAll()
-	return regex.View(text), e.fileError(err, "read error on %s: %v", name, err)
+	return gnu.View(text), e.fileError(err, "read error on %s: %v", name, err)
 }
 
 // fileError ends the command with a message, unless err is nil or speaks for itself.

@@ -4,6 +4,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/whelk-sh/whelk/internal/gnu"
 	"github.com/whelk-sh/whelk/internal/regex"
 )
 
@@ -29,7 +30,7 @@ func (e *editor) substitute(in *instruction) {
 
 // replaceMatches builds the new pattern space in e.scratch, if it changes.
 func (e *editor) replaceMatches(s *substitution, matcher *regex.Matcher) bool {
-	text, copied, count := regex.View(e.pattern.text), 0, 0
+	text, copied, count := gnu.View(e.pattern.text), 0, 0
 	e.scratch = e.scratch[:0]
 	for from, lastEnd := 0, -1; e.find(s, matcher, text, from); {
 		start, end := e.groups[0], e.groups[1]
@@ -110,7 +111,7 @@ func (e *editor) addInCase(text string, casing byte) {
 			e.add(&e.scratch, text[:size])
 		} else {
 			var buffer [utf8.UTFMax]byte
-			e.add(&e.scratch, regex.View(utf8.AppendRune(buffer[:0], convert(r))))
+			e.add(&e.scratch, gnu.View(utf8.AppendRune(buffer[:0], convert(r))))
 		}
 		e.note(e.call.Meter.Work(8))
 	}
@@ -124,7 +125,7 @@ func (e *editor) transliterate(t *transliteration) {
 		return
 	}
 	e.scratch = e.scratch[:0]
-	for text := regex.View(e.pattern.text); text != "" && e.err == nil; {
+	for text := gnu.View(e.pattern.text); text != "" && e.err == nil; {
 		char := text[:e.charSize(text)]
 		text = text[len(char):]
 		if mapped, ok := t.wide[char]; ok {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/whelk-sh/whelk/internal/budget"
 	"github.com/whelk-sh/whelk/internal/cmds/grep/search"
-	"github.com/whelk-sh/whelk/internal/regex"
+	"github.com/whelk-sh/whelk/internal/gnu"
 )
 
 type report uint8
@@ -174,7 +174,7 @@ func (r *ripgrep) locate(l *search.Line) (string, error) {
 		return l.Body(), nil
 	}
 	err := r.addReplaced(l.Text[min(copied, l.End):l.End])
-	return strings.TrimSuffix(regex.View(r.replaced), string(rune(r.lineEnd))), err
+	return strings.TrimSuffix(gnu.View(r.replaced), string(rune(r.lineEnd))), err
 }
 
 func (r *ripgrep) addReplaced(text string) (err error) {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/whelk-sh/whelk/bash/command"
 	"github.com/whelk-sh/whelk/internal/budget"
-	"github.com/whelk-sh/whelk/internal/regex"
+	"github.com/whelk-sh/whelk/internal/gnu"
 	"github.com/whelk-sh/whelk/vfs"
 )
 
@@ -25,7 +25,7 @@ func ReadLines(c *command.Call, name string, list []string) ([]string, error) {
 	if err != nil {
 		return list, err
 	}
-	for line := range strings.Lines(regex.View(data)) {
+	for line := range strings.Lines(gnu.View(data)) {
 		if list, err = budget.Grow(c.Meter, list, 1, 16); err != nil {
 			break
 		}

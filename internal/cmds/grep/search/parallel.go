@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/whelk-sh/whelk/internal/budget"
+	"github.com/whelk-sh/whelk/internal/gnu"
 	"github.com/whelk-sh/whelk/internal/lines"
 	"github.com/whelk-sh/whelk/internal/regex"
 	"github.com/whelk-sh/whelk/vfs"
@@ -80,7 +81,7 @@ type round struct {
 func (s *Searcher) startRound(tasks int, task func(w *worker, i int) error) {
 	for len(s.workers) < min(runtime.GOMAXPROCS(0), maxWorkers) {
 		m := s.call.Meter.Fork()
-		s.workers = append(s.workers, &worker{meter: m, matcher: s.Regexp.Matcher(m), view: *s.call.FS, buffer: lines.GetBuffer()})
+		s.workers = append(s.workers, &worker{meter: m, matcher: s.Matcher.Fork(m), view: *s.call.FS, buffer: lines.GetBuffer()})
 	}
 	r := &round{workers: s.workers, tasks: tasks, task: task}
 	for id := 1; id < len(s.workers); id++ {
@@ -159,7 +160,7 @@ func (w *worker) searchChunk(config *Config, file *vfs.File, offset int64, atLin
 	if err := w.meter.Work(n); err != nil || n <= chunkSize {
 		return err
 	}
-	text := regex.View(w.buffer[:n])
+	text := gnu.View(w.buffer[:n])
 	tail := strings.IndexByte(text[chunkSize:], config.LineEnd)
 	if tail < 0 || config.Binary != Text && config.LineEnd != 0 && strings.IndexByte(text, 0) >= 0 {
 		return nil
@@ -222,7 +223,7 @@ func (s *Searcher) showChunk(c *chunk) error {
 	base, number := s.base, s.number
 	for _, r := range c.worker.runs[c.first:c.last] {
 		s.moveTo(base+int64(r.offset), number+r.number)
-		if err := s.selectLines(regex.View(c.worker.found[r.start:r.end]), 0, r.end-r.start); err != nil {
+		if err := s.selectLines(gnu.View(c.worker.found[r.start:r.end]), 0, r.end-r.start); err != nil {
 			return err
 		}
 	}

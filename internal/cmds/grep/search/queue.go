@@ -7,7 +7,7 @@ import (
 
 	"github.com/whelk-sh/whelk/bash/command"
 	"github.com/whelk-sh/whelk/internal/budget"
-	"github.com/whelk-sh/whelk/internal/regex"
+	"github.com/whelk-sh/whelk/internal/gnu"
 )
 
 const (
@@ -76,7 +76,7 @@ func (q *Queue) visitAll(files []queued) error {
 	for _, f := range files {
 		var source io.Reader
 		if f.worker != nil {
-			content.Reset(regex.View(f.worker.files[f.start:f.end]))
+			content.Reset(gnu.View(f.worker.files[f.start:f.end]))
 			source = &content
 		}
 		if err := q.visit(f.path, source); err != nil {
@@ -102,7 +102,7 @@ func (w *worker) readAhead(f *queued) error {
 	if err := w.meter.Work(n + budget.CommandCost); err != nil {
 		return err
 	}
-	text := regex.View(w.buffer[:n])
+	text := gnu.View(w.buffer[:n])
 	start, _, err := w.matcher.FindLine(text, 0)
 	if f.worker = w; err == nil && (start >= 0 || strings.IndexByte(text, 0) >= 0 || strings.HasPrefix(text, ByteOrderMark)) {
 		f.start, err = w.keep(&w.files, text)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/whelk-sh/whelk/bash/command"
+	"github.com/whelk-sh/whelk/internal/gnu"
 	"github.com/whelk-sh/whelk/internal/lines"
 	"github.com/whelk-sh/whelk/internal/regex"
 )
@@ -117,6 +118,9 @@ func (s *Searcher) Search(source io.Reader) (Result, error) {
 	if s.Passthru {
 		s.After, s.pending, s.shownEnd = math.MaxInt, math.MaxInt, 0
 	}
+	if err := s.Matcher.Charge(); err != nil {
+		return s.Result, err
+	}
 	if input, ok := source.(*command.Input); ok {
 		if err := s.searchInParallel(input.File()); err != nil {
 			return s.Result, err
@@ -144,10 +148,10 @@ func (s *Searcher) searchStream() error {
 			return nil
 		}
 		if !more {
-			return s.searchBlock(regex.View(data), from)
+			return s.searchBlock(gnu.View(data), from)
 		}
 		if i := bytes.LastIndexByte(data[seen:], s.LineEnd); i >= 0 && !s.Multiline {
-			text := regex.View(data[:seen+i+1])
+			text := gnu.View(data[:seen+i+1])
 			if err := s.searchBlock(text, from); err != nil {
 				return err
 			}
