@@ -146,7 +146,12 @@ type Subscript struct {
 func (c *Context) CompileSubscript(word *ast.Word) Subscript {
 	index, key := Lazily(word, (*Context).CompileArith), Lazily(word, (*Context).CompileKey)
 	return Subscript{
-		Index: func(c *Context) int64 { return index.Get(c)(c) },
-		Key:   func(c *Context) string { return key.Get(c)(c) },
+		Index: func(c *Context) int64 {
+			c.Drastic++
+			i := index.Get(c)(c)
+			c.Drastic--
+			return i
+		},
+		Key: func(c *Context) string { return key.Get(c)(c) },
 	}
 }

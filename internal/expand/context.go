@@ -2,6 +2,7 @@
 package expand
 
 import (
+	"errors"
 	"strings"
 
 	"github.com/whelk-sh/whelk/internal/arith"
@@ -139,7 +140,7 @@ func withText[Code, Result any](c *Context, text string, use int, style parse.St
 
 // CheckParse fails the expansion if err is a syntax error, and halts on any other.
 func (c *Context) CheckParse(err error) {
-	if syntax, ok := err.(*parse.Error); ok { //nolint:errorlint // the parser does not wrap it
+	if syntax, ok := errors.AsType[*parse.Error](err); ok {
 		state.Must(syntax)
 	}
 	state.Check(err)
@@ -178,8 +179,12 @@ func (c *Context) evaluateText(code Text) string { return code(c) }
 
 // Key expands the subscript of an associative array.
 func (c *Context) Key(subscript string) string {
-	if !strings.ContainsAny(subscript, "$`'\"\\") || c.Shopts&state.AssocExpandOnce != 0 || strings.Count(subscript, "'") == 1 && !strings.Contains(subscript, `"`) {
+	if !strings.ContainsAny(subscript, "$`'\"\\") || c.Shopts&state.AssocExpandOnce != 0 {
 		return subscript
+	}
+	_, _, err := parse.Word(&c.Meter, subscript, parse.AsWord)
+	if _, unbalanced := errors.AsType[*parse.Error](err); unbalanced {
+		return subscript // as in unset "m[$key]", where the key has a quote
 	}
 	return withText(c, subscript, asKey, parse.AsWord, c.CompileKey, c.evaluateText)
 }

@@ -61,7 +61,7 @@ func (f *fallback) emitOperand(c *Context, b *builder) {
 func (f *fallback) emitList(c *Context, b *builder, s *source) {
 	items := s.list(c)
 	absent := len(items) == 0
-	if f.colon && !absent && !slices.ContainsFunc(items, func(item string) bool { return item != "" }) {
+	if f.colon && !absent && s.label[0] != '!' && !slices.ContainsFunc(items, func(item string) bool { return item != "" }) {
 		absent = len(items) == 1 || s.star && f.quoted && c.IFS().first() == ""
 	}
 	switch {

@@ -76,7 +76,7 @@ func (a *assignment) perform(r *Runner) error {
 	}
 	text, ref := a.value.Text(&r.Context), state.Ref{Sym: a.sym}
 	if r.tracing() {
-		a.trace(r, text)
+		r.TraceAssignment(a.head(), text)
 	}
 	switch {
 	case a.subscript == nil:
@@ -87,7 +87,11 @@ func (a *assignment) perform(r *Runner) error {
 		ref.Subscript = a.Subscript.Text
 		return r.Assign(ref, text, a.Append)
 	}
-	return a.subscript.Assign(&r.Context, ref, text, a.Append)
+	err := a.subscript.Assign(&r.Context, ref, text, a.Append)
+	if err != nil && strings.HasSuffix(err.Error(), "bad array subscript") {
+		err = fmt.Errorf("%s[%s]: bad array subscript", a.Name, a.Subscript.Text)
+	}
+	return err
 }
 
 func (a *assignment) head() string {
@@ -101,11 +105,13 @@ func (a *assignment) head() string {
 	return head + "="
 }
 
-func (a *assignment) trace(r *Runner, text string) {
-	if text != "" {
-		text = r.Quote(text, shellquote.IfNeeded)
+// TraceAssignment prints an assignment if set -x is on.
+func (r *Runner) TraceAssignment(head, text string) {
+	if r.tracing() && text != "" {
+		r.trace(head + r.Quote(text, shellquote.IfNeeded))
+	} else if r.tracing() {
+		r.trace(head)
 	}
-	r.trace(a.head() + text)
 }
 
 func (a *assignment) performArray(r *Runner) error {
@@ -125,7 +131,10 @@ type element struct {
 	word   *ast.Word
 	fields *expand.Lazy[expand.Fields]
 	text   *expand.Lazy[expand.Text]
-	key    expand.Text // for [key]=value
+	// For [key]=value, which has no tilde expansion in an associative array:
+	key    expand.Text
+	plain  *expand.Lazy[expand.Text]
+	braced bool
 }
 
 // Element is one expanded element of name=(...).
@@ -140,7 +149,7 @@ func (r *Runner) compileElements(array *ast.Array) []element {
 		e := &elements[i]
 		e.word, e.fields = word, expand.Lazily(word, (*expand.Context).CompileFields)
 		if a := word.Assign; a != nil && a.Name == "" {
-			e.key = r.CompileKey(a.Subscript)
+			e.key, e.plain, e.braced = r.CompileKey(a.Subscript), expand.Lazily(a.Value, (*expand.Context).CompileKey), r.HasBraces(word)
 			e.text = expand.Lazily(a.Value, func(c *expand.Context, value *ast.Word) expand.Text { return c.CompileValue(value, true).Text })
 		} else {
 			e.text = expand.Lazily(word, (*expand.Context).CompileText)
@@ -154,7 +163,9 @@ func (r *Runner) expandElements(dst []Element, elements []element, associative b
 	c := &r.Context
 	for i := range elements {
 		switch e := &elements[i]; {
-		case e.key != nil && (associative || len(e.word.Braces) < 3):
+		case e.key != nil && associative:
+			dst = append(dst, Element{e.key(c), e.plain.Get(c)(c), true, e.word.Assign.Append})
+		case e.key != nil && !e.braced:
 			dst = append(dst, Element{e.key(c), e.text.Get(c)(c), true, e.word.Assign.Append})
 		case associative:
 			dst = append(dst, Element{Value: e.text.Get(c)(c)})
@@ -222,7 +233,7 @@ func (r *Runner) assignPairs(ref state.Ref, elements []Element) error {
 				e.Value = elements[i].Value
 			}
 		} else if !e.Keyed {
-			r.Warn("%s: '%s': must use subscript when assigning associative array", r.Names.Name(ref.Sym), e.Value)
+			r.Warn("%s: %s: must use subscript when assigning associative array", r.Names.Name(ref.Sym), e.Value)
 			continue
 		}
 		if err := r.SetKey(ref, e.Key, e.Value, e.Append); err != nil {
@@ -259,7 +270,7 @@ func (r *Runner) compileDeclaration(words []*ast.Word) expand.Fields {
 		case a != nil && a.Array != nil && words[0].Text != "alias":
 			compiled := r.compileAssignment(word)
 			arguments[i].array = &compiled
-		case a != nil && (len(word.Braces) < 2 || !r.HasBraces(word)):
+		case a != nil && !r.HasBraces(word):
 			arguments[i].fields = r.compileDeclared(a)
 		default:
 			arguments[i].fields = r.CompileFields(word)

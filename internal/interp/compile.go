@@ -10,8 +10,10 @@ import (
 func (r *Runner) compileList(list ast.List) Code {
 	codes := make([]Code, len(list))
 	for i, s := range list {
-		if codes[i] = r.compileStmt(s); s.Background {
-			codes[i] = background(s, codes[i])
+		if s.Background {
+			codes[i] = background(s, r.compileForked(s))
+		} else {
+			codes[i] = r.compileStmt(s)
 		}
 	}
 	switch len(codes) {
@@ -35,7 +37,7 @@ func (r *Runner) compileStmt(s *ast.Stmt) Code {
 	case *ast.Simple:
 		return r.compileSimple(s, c)
 	case *ast.Subshell:
-		return r.compileSubshell(s, c)
+		return r.compileSubshell(s)
 	}
 	if s.Redirects != nil {
 		return r.redirected(s, r.compileCommand(s))
@@ -175,11 +177,36 @@ func (r *Runner) compileIf(c *ast.If) Code {
 	}
 }
 
-func (r *Runner) compileSubshell(s *ast.Stmt, c *ast.Subshell) Code {
-	body := r.compileList(c.Body)
-	if s.Redirects != nil {
-		body = inProcess(r.compileRedirects(s.Redirects), body)
+// compileForked compiles a statement that is all that a process runs.
+func (r *Runner) compileForked(s *ast.Stmt) Code {
+	switch c := s.Command.(type) {
+	case *ast.Subshell:
+		if s.Redirects == nil {
+			return r.compileList(c.Body)
+		}
+		return inProcess(r.compileRedirects(s.Redirects), r.compileList(c.Body))
+	case *ast.Simple:
+		code := r.compileSimple(s, c)
+		return func(r *Runner) {
+			r.Subshell--
+			if r.traps.err != "" && r.FindFunction(firstWord(c)) == nil {
+				r.traps.err = "" // the parent runs it
+			}
+			code(r)
+		}
 	}
+	return r.compileStmt(s)
+}
+
+func firstWord(c *ast.Simple) string {
+	if len(c.Words) == 0 {
+		return ""
+	}
+	return c.Words[0].Text
+}
+
+func (r *Runner) compileSubshell(s *ast.Stmt) Code {
+	body := r.compileForked(s)
 	return func(r *Runner) {
 		r.Line = s.Line
 		status := r.await(r.fork(r.ctx, false), body)

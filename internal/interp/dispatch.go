@@ -266,7 +266,7 @@ func (r *Runner) startNow(name string, fn command.Func, args []string) int {
 	if fn == nil {
 		return r.notFound(args)
 	}
-	args = append([]string{name}, args[1:]...)
+	args, r.wrapping = append([]string{name}, args[1:]...), name == "env" || name == "nohup" || name == "nice" || name == "stdbuf"
 	status, err := command.Invoke(r.ctx, fn, args, (*shellView)(r), &r.FS, &r.Meter)
 	if decline, ok := err.(command.Decline); ok { //nolint:errorlint // Invoke does not wrap it
 		if fallback == nil {

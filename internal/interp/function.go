@@ -69,7 +69,8 @@ func (r *Runner) Call(f *state.Function, args []string) int {
 	}
 	cost := r.Enter(ast.Cost{Bytes: state.Size(args) + f.Cost.Bytes, Nesting: f.Cost.Nesting})
 	outer, scope, loops, source, line := r.swapArgs(args[1:]), r.PushScope(true), r.loops, r.source, r.Line
-	r.Frames = append(r.Frames, state.Frame{Name: f.Name, Source: f.Source, Line: line, Args: r.Args})
+	r.Frames = append(r.Frames, state.Frame{Name: f.Name, Source: f.Source, Line: line, Args: r.Args, Prefixed: r.prefixed})
+	r.prefixed = false
 	r.loops, r.source = 0, f.Source
 	r.returnable++
 	defer func() {
@@ -77,22 +78,27 @@ func (r *Runner) Call(f *state.Function, args []string) int {
 			r.Flags, r.savedFlags = saved.flags, saved.outer
 		}
 		r.returnable--
-		r.Frames, r.loops, r.source, r.Line = r.Frames[:len(r.Frames)-1], loops, source, line
+		r.Frames, r.loops = r.Frames[:len(r.Frames)-1], loops
 		r.PopScope(scope)
 		r.restoreArgs(outer)
 		r.Leave(cost)
 	}()
 	if r.traps.inFunctions {
-		return r.callWithTraps(f)
+		r.callWithTraps(f)
+	} else if f.Code.(Code)(r); r.returned() {
+		r.runReturnTrap()
+		r.returned()
 	}
-	f.Code.(Code)(r)
+	r.source, r.Line = source, line // not deferred, so that a failure is reported where it happened
+	return r.Status
+}
+
+// returned settles a return, and reports whether a trap may be waiting for it.
+func (r *Runner) returned() bool {
 	if r.flow == returning {
 		r.flow = proceed
 	}
-	if r.traps.inFunctions {
-		r.runReturnTrap()
-	}
-	return r.Status
+	return r.traps.inFunctions
 }
 
 // Return ends the innermost function or sourced file, and reports whether there is one.

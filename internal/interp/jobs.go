@@ -196,7 +196,7 @@ func (r *Runner) pipeAt(from int, keepWriter bool) (fd int, other *vfs.File) {
 }
 
 func (r *Runner) compileCoproc(s *ast.Stmt, c *ast.Coproc) Code {
-	body := r.compileStmt(c.Body)
+	body := r.compileForked(c.Body)
 	return func(r *Runner) {
 		if r.Line = s.Line; !ast.IsName(c.Name) {
 			r.Warn("`%s': not a valid identifier", c.Name)

@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -17,12 +18,14 @@ import (
 const stageCost = 8 << 10
 
 func (r *Runner) compilePipeline(s *ast.Stmt, c *ast.Pipeline) Code {
-	stages := make([]Code, len(c.Stages))
-	for i, stage := range c.Stages {
-		stages[i] = r.compileStmt(stage)
-	}
-	code := stages[0]
-	if len(stages) > 1 {
+	var code Code
+	if len(c.Stages) == 1 {
+		code = r.compileStmt(c.Stages[0])
+	} else {
+		stages := make([]Code, len(c.Stages))
+		for i, stage := range c.Stages {
+			stages[i] = r.compileForked(stage)
+		}
 		code = func(r *Runner) { r.runPipeline(s, c, stages) }
 	}
 	if c.Negated {
@@ -97,7 +100,7 @@ func (p *pipeline) runStage(ctx context.Context, i int) {
 }
 
 func (p *pipeline) connect(child *Runner, i int) {
-	child.Subshell, child.traps.debug, child.disposable = p.parent.Subshell, "", true
+	child.traps.debug, child.disposable = "", true
 	for fd, end := range p.ends[2*i : 2*i+2] {
 		if end != nil {
 			child.install(fd, end)
@@ -123,7 +126,7 @@ func (r *Runner) runPipeline(s *ast.Stmt, c *ast.Pipeline, stages []Code) {
 	r.Charge(n * stageCost)
 	defer r.Meter.Release(n * stageCost)
 	p := &pipeline{Context: r.ctx, parent: r, stages: stages, ends: make([]*vfs.File, 2*n), statuses: make([]int, n)}
-	if r.Shopts&state.LastPipe != 0 && r.Flags&state.Monitor == 0 {
+	if _, forks := c.Stages[n-1].Command.(*ast.Subshell); !forks && r.Shopts&state.LastPipe != 0 && r.Flags&state.Monitor == 0 {
 		p.runLastHere(c)
 	} else {
 		p.runAll()
@@ -182,6 +185,7 @@ func (p *pipeline) runLastHere(c *ast.Pipeline) {
 	func() {
 		defer r.restoreDescriptors(len(r.saved))
 		r.redirectTo(0, p.ends[2*last])
+		defer func(level int, trap string) { r.Subshell, r.traps.err = level, cmp.Or(r.traps.err, trap) }(r.Subshell, r.traps.err)
 		started++
 		p.stages[last](r)
 	}()

@@ -24,6 +24,9 @@ type process struct {
 	stmt    *ast.Stmt
 	started time.Time
 
+	// successor is the shell that has taken this process over, as by exec.
+	successor atomic.Pointer[process]
+
 	mu     sync.Mutex
 	cancel context.CancelCauseFunc // nil if it can only end between commands
 	wake   chan struct{}
@@ -52,7 +55,10 @@ func (p *process) setCancel(cancel context.CancelCauseFunc) {
 
 // post delivers a signal. With interrupt, a fatal one also ends any wait.
 func (p *process) post(signal command.Signal, interrupt bool) {
-	if signal == 0 || p.ignored.Load()&signalBit(signal) != 0 || !signal.Fatal() && !p.traps(signal) {
+	if next := p.successor.Load(); next != nil {
+		next.post(signal, true)
+		return
+	} else if signal == 0 || p.ignored.Load()&signalBit(signal) != 0 || !signal.Fatal() && !p.traps(signal) {
 		return
 	}
 	p.pending.Or(signalBit(signal))

@@ -54,13 +54,26 @@ func (r *Runner) redirected(s *ast.Stmt, body Code) Code {
 	redirects := r.compileRedirects(s.Redirects)
 	return func(r *Runner) {
 		m := r.mark()
-		defer r.restoreDescriptors(len(r.saved))
+		defer r.undoRedirects(len(r.saved))
 		if r.Line = s.Line; r.redirect(redirects) {
 			body(r)
 		} else {
 			r.finish(1)
 		}
 		r.release(m)
+	}
+}
+
+// undoRedirects is restoreDescriptors for a deferred call. A failure that is
+// unwinding is reported first, since its message belongs under the redirections.
+func (r *Runner) undoRedirects(height int) {
+	fault := recover()
+	if failure, ok := fault.(*state.Failure); ok {
+		_ = r.Attempt(func() { r.report(failure) }) // the failure goes on either way
+		fault = &state.Failure{Fatal: failure.Fatal, Arithmetic: failure.Arithmetic}
+	}
+	if r.restoreDescriptors(min(height, len(r.saved))); fault != nil {
+		panic(fault)
 	}
 }
 

@@ -50,6 +50,9 @@ type Runner struct {
 	jobs          jobTable
 
 	disposable  bool // it will end soon, so remembering paths is a waste
+	prefixed    bool // the function about to be called has assignments before it
+	replacing   bool // exec is under way
+	wrapping    bool // the program under way becomes the one that it starts, as env does
 	substituted bool // a command substitution has set the status
 	argsCost    int  // of positional parameters that set has replaced
 	noProfile   bool
@@ -253,7 +256,7 @@ func (r *Runner) checkpoint() checkpoint {
 func (r *Runner) rewind(point checkpoint) {
 	r.release(point.mark)
 	r.Reset(point.Mark, point.holes, point.base)
-	r.conditions, r.loops, r.flow, r.arrays = point.conditions, point.loops, proceed, nil
+	r.conditions, r.loops, r.flow, r.arrays, r.Drastic = point.conditions, point.loops, proceed, nil, 0
 }
 
 // Try runs body. If an expansion or an assignment in it fails, and that is not
@@ -271,7 +274,7 @@ func (r *Runner) Try(prefix string, body func()) (ok bool) {
 
 func (r *Runner) recoverArithmetic(fault any, point checkpoint, prefix string) {
 	failure, ok := fault.(*state.Failure)
-	if !ok || !failure.Arithmetic {
+	if !ok || !failure.Arithmetic || r.Drastic > 0 {
 		panic(fault)
 	}
 	if r.rewind(point); strings.HasSuffix(failure.Message, "readonly variable") {

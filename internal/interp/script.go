@@ -42,8 +42,6 @@ type line struct {
 
 // runMain runs the script that a shell was started for.
 func (r *Runner) runMain(script Script) {
-	outer, source := r.Invocation, r.source
-	defer func() { r.Invocation, r.source, r.Script = outer, source, source }()
 	switch {
 	case r.Interactive():
 	case script.File != "":
@@ -52,6 +50,8 @@ func (r *Runner) runMain(script Script) {
 		r.Invocation = "s"
 	default:
 		r.Invocation, script.Origin = "c", "-c: "
+		r.Seed(state.ExecutionString, script.Text, 0)
+		defer r.Unset(state.Ref{Sym: state.ExecutionString}) //nolint:errcheck // a read-only one just stays
 	}
 	if script.FromStdin {
 		script.More = func(bool) (string, bool) { return r.ReadLine() }
@@ -87,7 +87,7 @@ func (r *Runner) RunText(script Script) (ok bool) {
 			continue
 		}
 		if state.Check(err); next.code != nil && (r.Flags&state.NoExec == 0 || r.Interactive()) {
-			r.runLine(&next)
+			r.runLine(&next, script.main && (r.Invocation != "c" || r.Interactive()))
 			ran = true
 		}
 		if script.main && r.Flags&state.OneCommand != 0 && r.Invocation != "c" {
@@ -110,8 +110,10 @@ func (r *Runner) reportSyntax(syntax *parse.Error, script *Script) bool {
 	}
 	if r.Line, r.Status = outer, 2; syntax.Recoverable {
 		r.Status = 1
+	} else if syntax.InSubstitution && !r.Interactive() {
+		panic(&state.Failure{Fatal: true})
 	}
-	return script.main && (r.Interactive() || syntax.Recoverable && r.Invocation != "c")
+	return script.main && r.Interactive() || syntax.Recoverable
 }
 
 func (r *Runner) nextLine(parser *parse.Parser, script *Script) (line, error) {
@@ -169,9 +171,10 @@ func (r *Runner) show(text string, main bool) {
 	}
 }
 
-// runLine runs one line, which a failed expansion abandons.
-func (r *Runner) runLine(l *line) {
-	point, cost, finished := r.checkpoint(), expand.Footprint(l.cost), false
+// runLine runs one line, which a failed expansion abandons. Only the lines of a
+// shell's own input outlive a drastic failure.
+func (r *Runner) runLine(l *line, ownInput bool) {
+	point, source, cost, finished := r.checkpoint(), r.source, expand.Footprint(l.cost), false
 	r.Charge(cost)
 	defer func() {
 		if r.Meter.Release(cost); finished {
@@ -179,11 +182,12 @@ func (r *Runner) runLine(l *line) {
 		}
 		fault := recover()
 		failure, ok := fault.(*state.Failure)
-		if !ok || r.forked || failure.Fatal && !r.Interactive() {
+		if !ok || r.forked || failure.Fatal && !r.Interactive() || r.Drastic > 0 && !ownInput {
 			panic(fault)
 		}
-		r.rewind(point)
 		r.report(failure)
+		r.rewind(point)
+		r.source = source
 		if r.Status, r.LoneStatus, r.PipeStatus = 1, 1, nil; r.Flags&state.ErrExit != 0 && !failure.Arithmetic {
 			r.Exit(1)
 		}
@@ -230,7 +234,7 @@ func (r *Runner) Source(name, text string, args []string) int {
 	}
 	defer func() {
 		r.returnable--
-		r.Frames, r.source, r.Line = r.Frames[:len(r.Frames)-1], source, line
+		r.Frames = r.Frames[:len(r.Frames)-1]
 		r.traps.debug = r.revived("DEBUG", r.traps.debug, debug)
 		r.trapsChanged()
 		if len(args) > 0 && r.argsCost > 0 && !r.InFunction() {
@@ -239,9 +243,9 @@ func (r *Runner) Source(name, text string, args []string) int {
 			r.restoreArgs(outer)
 		}
 	}()
-	if r.RunText(Script{Text: text, Line: 1}); r.flow == returning {
-		r.flow = proceed
-	}
+	r.RunText(Script{Text: text, Line: 1})
+	r.returned()
+	r.source, r.Line = source, line
 	r.runReturnTrap()
 	return r.Status
 }

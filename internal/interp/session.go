@@ -119,6 +119,7 @@ func NewSession(config Config) (s *Session, err error) {
 	r.FS = config.FS.View(r.ctx)
 	r.FS.Descriptors = (*shellView)(r)
 	r.descriptors = []descriptor{{stream: 1}, {stream: 2}, {stream: 3}}
+	r.process.parent, r.process.started = 1, config.Now()
 	r.descriptorLimit = config.Descriptors
 	if err := r.FS.Chdir(config.Dir); err != nil {
 		return nil, errors.New(config.Dir + ": " + err.Error())
@@ -208,6 +209,9 @@ func (s *Session) awaitJobs(end error) {
 func (s *Session) tidy() (notes []Note) {
 	r := &s.main
 	r.flow, r.conditions, r.current, r.buffer = proceed, 0, nil, nil
+	if r.source, r.Script = "", ""; !s.Interactive {
+		r.Invocation = "c"
+	}
 	r.process.pending.Store(0)
 	r.process.setCancel(nil)
 	r.Rest()

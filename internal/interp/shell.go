@@ -18,7 +18,6 @@ func (r *Runner) startShell(env []string, parent int) {
 	s := r.Session
 	r.Init(r.ctx, s.Budget, &s.names, r)
 	r.Zero, r.PID, r.ShellPID, r.LastArg = "bash", r.process.pid, r.process.pid, "bash"
-	r.process.parent, r.process.started = parent, r.Started()
 	user := r.FS.User()
 	uid := strconv.Itoa(int(user.UID))
 	r.Seed(state.UID, uid, state.ReadOnly|state.Integer)
@@ -94,10 +93,18 @@ func (r *Runner) runShell(name string, args []string) int {
 	child.Meter.Init(ctx, r.Session.Budget)
 	child.inheritDescriptors(r, false)
 	child.process.cancel = kill
-	defer r.Session.unregister(&child.process)
+	parent := r.PID
+	if p := r.replaced(); p != nil {
+		child.process.pid, parent = p.pid, p.parent
+		p.successor.Store(&child.process)
+		defer p.successor.Store(nil)
+	} else {
+		child.process.parent, child.process.started = parent, r.Now()
+		r.Session.register(&child.process)
+		defer r.Session.unregister(&child.process)
+	}
 	return r.await(child, func(c *Runner) {
-		c.startShell(env, r.PID)
-		c.Session.register(&c.process)
+		c.startShell(env, parent)
 		for signal := command.Signal(1); signal <= command.MaxSignal; signal++ {
 			if c.process.ignored.Load()&signalBit(signal) != 0 {
 				c.Traps.Set(&c.State, signal.Name(), "")
@@ -109,6 +116,18 @@ func (r *Runner) runShell(name string, args []string) int {
 		}
 		c.runInvocation(args[1:])
 	})
+}
+
+// replaced returns the process that a program started now would take over in
+// bash: a job that is this one command, or a shell that is running exec.
+func (r *Runner) replaced() *process {
+	for r.bare && r.parent.wrapping {
+		r = r.parent
+	}
+	if r.replacing || r.process.stmt != nil && r.process.stmt == r.current {
+		return &r.process
+	}
+	return nil
 }
 
 func (r *Runner) runInvocation(args []string) {
@@ -125,7 +144,6 @@ func (r *Runner) runInvocation(args []string) {
 		if script.Text, operands = operands[0], operands[1:]; len(operands) > 0 {
 			r.Zero, operands = operands[0], operands[1:]
 		}
-		r.Seed(r.Intern("BASH_EXECUTION_STRING"), script.Text, 0)
 		r.Invocation = "c"
 	case len(operands) == 0 || strings.Contains(letters, "s"):
 		script.FromStdin, r.Invocation = true, "s"

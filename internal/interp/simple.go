@@ -108,7 +108,7 @@ func (c *simple) hoistAssignments(r *Runner) bool {
 }
 
 func (c *simple) dispatch(r *Runner, args []string) int {
-	if f := r.Function(c.sym); f != nil {
+	if f := r.Function(c.sym); f != nil && (c.builtin == nil || !c.builtin.Special || r.Flags&state.Posix == 0) {
 		return r.Call(f, args)
 	} else if c.builtin != nil {
 		return c.builtin.Run(r, args)
@@ -130,7 +130,7 @@ func (c *simple) surround(r *Runner, args []string, careful bool) int {
 	}
 	height := len(r.saved)
 	if c.redirects != nil {
-		defer func() { r.restoreDescriptors(min(height, len(r.saved))) }()
+		defer r.undoRedirects(height)
 		if !r.redirect(c.redirects) {
 			r.failSpecial(args[0], 1)
 			return 1
@@ -144,7 +144,9 @@ func (c *simple) surround(r *Runner, args []string, careful bool) int {
 		defer r.PopScope(scope)
 		c.bindPrefix(r, assigned)
 		if r.Flags&state.Posix != 0 && r.isSpecial(args[0]) {
-			r.PromoteAll(scope)
+			defer r.PromoteAll(scope)
+		} else {
+			r.prefixed = r.FindFunction(args[0]) != nil
 		}
 	}
 	if r.arrays = arrays; !careful && c.named {
@@ -182,7 +184,7 @@ func (c *simple) expandPrefix(r *Runner, values []string) []string {
 		a := &c.assigns[i]
 		values = append(values, a.expandText(r))
 		if r.tracing() {
-			a.trace(r, values[i])
+			r.TraceAssignment(a.head(), values[i])
 		}
 		if i < len(c.assigns)-1 && a.subscript == nil {
 			_ = r.SetTemporary(a.sym, values[i], a.Append) // bindPrefix reports it
@@ -277,5 +279,5 @@ func (r *Runner) Shield(on bool) (old bool) {
 	return old
 }
 
-// Shielded reports the setting of Shield.
-func (r *Runner) Shielded() bool { return r.shielded }
+// Shielded reports the setting of Shield. A command whose failure is tested is shielded too.
+func (r *Runner) Shielded() bool { return r.shielded || r.conditions > 0 }

@@ -140,7 +140,7 @@ func (r *Runner) Capture(body Code) string {
 }
 
 func (r *Runner) compileProcess(p *ast.Process) expand.Text {
-	body, childFD := r.compileList(p.Body), 1
+	body, childFD := r.compileCaptured(p.Body), 1
 	if p.Output {
 		childFD = 0
 	}

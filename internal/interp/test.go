@@ -54,7 +54,11 @@ func (r *Runner) compileCondition(t *ast.Test, not string) condition {
 	if len(t.Words) == 2 {
 		return r.compileBinary(t, not)
 	}
-	op, operand := t.Op, r.CompileText(t.Words[0])
+	op, compile := t.Op, r.CompileText
+	if text := t.Words[0].Text; op == "-v" && strings.Contains(text, "[") && !strings.ContainsAny(text, `'\`) {
+		compile = r.CompileArithText // which keeps an expanded subscript from being expanded again
+	}
+	operand := compile(t.Words[0])
 	return func(r *Runner) int {
 		text := operand(&r.Context)
 		if r.tracing() {

@@ -110,7 +110,8 @@ func (r *Runner) runTrap(kind uint8, action string, line int) {
 		r.refreshCare()
 	}()
 	r.traps.running, r.traps.statusBefore, r.flow, r.careful = running|kind, status, proceed, true
-	r.RunText(Script{Text: action, Line: line, Origin: "trap: "})
+	origin := [...]string{"exit trap: ", "error trap: ", "debug trap: ", "return trap: ", "trap: "}[bits.TrailingZeros8(kind)]
+	r.RunText(Script{Text: action, Line: line, Origin: origin})
 	if r.flow == proceed {
 		r.Status, r.LoneStatus, r.PipeStatus, r.LastArg, r.flow, r.levels = status, lone, pipe, last, flow, levels
 	}
@@ -120,7 +121,7 @@ func (r *Runner) runErrTrap()    { r.runTrap(errRunning, r.traps.err, r.Line) }
 func (r *Runner) runDebugTrap()  { r.runTrap(debugRunning, r.traps.debug, r.Line) }
 func (r *Runner) runReturnTrap() { r.runTrap(returnRunning, r.traps.back, r.Line) }
 
-func (r *Runner) callWithTraps(f *state.Function) int {
+func (r *Runner) callWithTraps(f *state.Function) {
 	outer := r.traps
 	defer func() {
 		t := &r.traps
@@ -130,14 +131,11 @@ func (r *Runner) callWithTraps(f *state.Function) int {
 	r.withholdTraps(f.Attr&state.Traced != 0)
 	r.Line = f.Body.Line
 	r.runDebugTrap()
-	if f.Code.(Code)(r); r.flow == returning {
-		r.flow = proceed
-	}
+	f.Code.(Code)(r)
+	r.returned()
 	r.Line = f.Body.Line
-	if r.runReturnTrap(); r.flow == returning {
-		r.flow = proceed
-	}
-	return r.Status
+	r.runReturnTrap()
+	r.returned()
 }
 
 // revived is the action that is active after a function returns.

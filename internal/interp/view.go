@@ -146,8 +146,8 @@ func (r *Runner) launch(l *command.Launch) (int, *command.StartError) {
 // that is all of its environment.
 func (r *Runner) Replace(file string, args, env []string) *command.StartError {
 	outer := r.environ
-	defer func() { r.environ = outer }()
-	r.environ = env
+	defer func() { r.environ, r.replacing = outer, false }()
+	r.environ, r.replacing = env, true
 	status, failure := r.Exec(file, args)
 	if failure == nil {
 		r.SetTrap("EXIT", "", true)

@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 	"sort"
+	"strings"
 	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -53,7 +54,11 @@ func (l *lexer) reportError(parser *syntax.Parser) {
 	if reader.fed > len(l.tokens) && !l.inSubstitution {
 		l.fail(l.tokens[len(l.tokens)-1].line+1, "syntax error: unexpected end of file")
 	}
-	l.reject(&l.tokens[min(reader.fed, len(l.tokens))-1])
+	i := min(reader.fed, len(l.tokens)) - 1
+	if i > 1 && l.tokens[i-1].text == ";" && l.tokens[i-2].word == nil && strings.Contains(" if then elif else while until do { ", " "+l.tokens[i-2].text+" ") {
+		i-- // the grammar finds a list empty only after its semicolon
+	}
+	l.reject(&l.tokens[i])
 }
 
 func (l *lexer) reject(t *token) { l.unexpectedAt(t.text, t.end, t.line) }
@@ -166,6 +171,9 @@ func (l *lexer) pipeline(s *syntax.Stmt) *ast.Stmt {
 func (l *lexer) stage(s *syntax.Stmt) *ast.Stmt {
 	l.check(l.meter.Work(nodeCost))
 	stmt := &ast.Stmt{Command: l.command(s.Cmd), Line: l.at(s.Position).line}
+	if call, ok := s.Cmd.(*syntax.CallExpr); ok && len(call.Args) > 1 && len(stmt.Command.(*ast.Simple).Assigns) == 0 {
+		stmt.Line = l.at(call.Args[1].Pos()).line // bash has read one word ahead by then
+	}
 	for _, node := range s.Redirs {
 		t := l.at(node.OpPos)
 		if t.redirect == nil {

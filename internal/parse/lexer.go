@@ -48,8 +48,11 @@ type lexer struct {
 func (s *scanner) commands(inSubstitution bool) ast.List {
 	l := lexer{scanner: s, inSubstitution: inSubstitution, firstDocument: len(s.documents)}
 	l.outline, l.tokens = make([]byte, 0, 32), make([]token, 0, 4)
-	s.enter()
-	depth, inArray, line := s.depth, s.inArray, s.currentLine()
+	if s.enter(); inSubstitution {
+		s.substitutions++
+		defer func() { s.substitutions-- }()
+	}
+	depth, inArray := s.depth, s.inArray
 	s.inArray = false
 	for l.skipBlanks(); !l.eof(); l.skipBlanks() {
 		if l.next() {
@@ -58,7 +61,7 @@ func (s *scanner) commands(inSubstitution bool) ast.List {
 		}
 	}
 	if inSubstitution {
-		s.unclosed(max(line, s.currentLine()), ')')
+		s.unclosed(s.currentLine()+1-strings.Count(s.src[max(len(s.src)-1, 0):], "\n"), ')')
 	}
 	l.emit("\n", token{text: "\n"})
 	l.readDocuments(0, false)
@@ -148,7 +151,7 @@ func (l *lexer) nextOperator(op string) (done bool) {
 		}
 	case op == "(":
 		l.openParen()
-	case op == ")" && len(l.open) == 0 && l.inSubstitution:
+	case op == ")" && l.inSubstitution && l.innermost() != "(":
 		l.emit("\n", token{text: op})
 		return true
 	case op == ")":
@@ -265,8 +268,20 @@ func (l *lexer) atCompound() bool {
 	return l.peek() == '('
 }
 
+// expandChained replaces the next word while it is an alias that follows one ending in a blank.
+func (l *lexer) expandChained() {
+	l.skipBlanks()
+	for chained := l.followsBlankAlias(); chained; l.skipBlanks() {
+		start, name := l.pos, l.upcoming()
+		l.pos += len(name)
+		if chained = l.expandAlias(name, start); !chained {
+			l.pos = start
+		}
+	}
+}
+
 func (l *lexer) requireWord() *ast.Word {
-	if l.skipBlanks(); !l.atWord() {
+	if l.expandChained(); !l.atWord() {
 		l.unexpected(l.operator())
 	}
 	return l.word(asArgument)

@@ -22,6 +22,8 @@ type Error struct {
 	Source  string // the line at fault, if bash would show it
 	// Recoverable errors are those in an array's value. They fail with status 1.
 	Recoverable bool
+	// InSubstitution errors have the status of a failed expansion.
+	InSubstitution bool
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -175,7 +177,7 @@ type failure struct{ err error }
 
 func (s *scanner) conclude(err *error) {
 	s.meter.Release(s.cost.Bytes)
-	s.cost.Bytes, s.depth, s.continued, s.documents, s.inArray = 0, 0, false, nil, false
+	s.cost.Bytes, s.depth, s.substitutions, s.continued, s.documents, s.inArray = 0, 0, 0, false, nil, false
 	if fault := recover(); fault != nil {
 		f, ok := fault.(failure)
 		if !ok {
@@ -207,5 +209,5 @@ func (s *scanner) unexpectedAt(text string, pos, line int) {
 	}
 	pos = max(min(pos, len(s.src))-1, 0)
 	source, _, _ := strings.Cut(s.src[strings.LastIndexByte(s.src[:pos], '\n')+1:], "\n")
-	s.check(&Error{Line: line, Message: "syntax error near unexpected token `" + text + "'", Source: source, Recoverable: s.inArray})
+	s.check(&Error{Line: line, Message: "syntax error near unexpected token `" + text + "'", Source: source, Recoverable: s.inArray, InSubstitution: s.substitutions > 0})
 }

@@ -92,7 +92,8 @@ func (l *lexer) forHeader(keyword string) {
 		return
 	}
 	l.emitWord(l.requireWord())
-	if l.skipNewlines(); l.acceptWord("in") {
+	l.skipNewlines()
+	if l.expandChained(); l.acceptWord("in") {
 		l.emitText("in")
 		l.expect = anArgument
 	}
@@ -119,7 +120,8 @@ func (l *lexer) arithFor() *ast.ArithFor {
 
 func (l *lexer) caseHeader() {
 	l.emitWord(l.requireWord())
-	if l.skipNewlines(); l.acceptWord("in") {
+	l.skipNewlines()
+	if l.expandChained(); l.acceptWord("in") {
 		l.emitText("in")
 	}
 	l.expect = aPattern
@@ -131,7 +133,7 @@ func (l *lexer) test() {
 	defer func() { l.options.Extglob, l.depth, l.expect = extglob, depth, aReserved }()
 	for l.skipBlanks(); !l.eof(); l.skipBlanks() {
 		previous := l.last()
-		if isOperator := len(l.tokens) > 2 && l.tokens[len(l.tokens)-2].word != nil; previous == "=~" && isOperator && l.peek() != '\n' {
+		if previous == "=~" && l.operands(len(l.tokens)) == 2 && l.peek() != '\n' {
 			if word := l.operand(region{word: true, regex: true}); word.Text != "" {
 				l.emitWord(word)
 				continue
@@ -144,12 +146,33 @@ func (l *lexer) test() {
 		l.options.Extglob = extglob || previous == "==" || previous == "=" || previous == "!="
 		word := l.word(asArgument)
 		if l.emit(testOutline(word.Text), token{text: word.Text, word: word}); word.Text == "]]" {
+			l.checkLastOperand()
 			return
 		} else if word.Text == "!" {
 			l.enter()
 		}
 	}
 	l.fail(l.currentLine(), "unexpected EOF while looking for `]]'")
+}
+
+// operands counts the words of one test that come before the token at end.
+func (l *lexer) operands(end int) (n int) {
+	for i := end - 1; n < 4 && l.tokens[i].word != nil && (l.tokens[i].text != "!" || l.tokens[i-1].word != nil && l.tokens[i-1].text != "!"); i-- {
+		n++
+	}
+	return n
+}
+
+// checkLastOperand refuses "]]" where an operator needs a word, since the grammar would take it for one.
+func (l *lexer) checkLastOperand() {
+	operands := l.operands(len(l.tokens) - 1)
+	switch last := l.tokens[len(l.tokens)-2].text; {
+	case testOutline(last) == "w" || last == "!":
+	case operands == 1 && len(last) == 2 && last[0] == '-' && l.tokens[len(l.tokens)-3].text != "<" && l.tokens[len(l.tokens)-3].text != ">":
+		l.fail(l.currentLine(), "unexpected argument `]]' to conditional unary operator")
+	case operands == 2 && testOutline(l.tokens[len(l.tokens)-3].text) == "w":
+		l.fail(l.currentLine(), "unexpected argument `]]' to conditional binary operator")
+	}
 }
 
 func (l *lexer) testOperator(op string) {

@@ -27,6 +27,7 @@ type scanner struct {
 	cost          ast.Cost
 	depth         int
 	inArray       bool
+	substitutions int             // that the position is inside
 	documents     []*ast.Redirect // whose bodies start after the next newline
 	aliases       []activeAlias
 }

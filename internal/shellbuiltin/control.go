@@ -27,9 +27,7 @@ func count(r *runner, args []string, fallback int64) (n int64, ok bool) {
 		complain(r, args[0], "%s: numeric argument required", operands[0])
 	} else if len(operands) > 1 {
 		complain(r, args[0], "too many arguments")
-		if r.Invocation == "c" {
-			r.Exit(failure)
-		}
+		r.Drastic++
 		state.Fail("")
 	}
 	return n, ok

@@ -117,7 +117,9 @@ func (d *declaration) each(operands []string, apply func(operand) int) (status i
 func (d *declaration) mark(o operand) int {
 	r := d.r
 	sym := r.Intern(o.name)
-	r.Promote(sym)
+	if r.Promote(sym); o.assigns && !o.isArray {
+		r.TraceAssignment(o.name+"=", o.value)
+	}
 	ref, _ := r.Resolve(state.Ref{Sym: sym})
 	if o.assigns && (o.isArray || d.add&state.Arrays != 0) {
 		return d.apply(ref, o)

@@ -28,6 +28,7 @@ func alias(r *runner, args []string) (status int) {
 				r.Aliases.Set(&r.State, name, value)
 			}
 		} else if value, ok := r.Aliases.Get(operand); !ok {
+			out.flush()
 			status = complain(r, args[0], "%s: not found", operand)
 		} else {
 			printAlias(r, &out, name, value, r.Flags&state.Posix == 0 || o.has('p'))

@@ -119,6 +119,12 @@ func (f *formatter) next() (arg string) {
 }
 
 func (f *formatter) warn(format string, args ...any) {
+	if end := bytes.LastIndexByte(f.buffer, '\n') + 1; end > 0 && !f.variable { // bash has written its whole lines by now
+		rest := string(f.buffer[end:])
+		f.buffer = f.buffer[:end]
+		f.flush()
+		f.buffer = append(f.buffer, rest...)
+	}
 	f.status = complain(f.r, f.name, format, args...)
 }
 
@@ -254,8 +260,9 @@ func (f *formatter) integer(unsigned bool) int64 {
 	if rest != "" || digits == "" {
 		f.warn("%s: invalid %snumber", arg, kind)
 	} else if errors.Is(err, strconv.ErrRange) {
-		f.r.Warn("%s: warning: %s: Numerical result out of range", f.name, arg)
-		negative = negative && !unsigned
+		status := f.status
+		f.warn("warning: %s: Numerical result out of range", arg)
+		f.status, negative = status, negative && !unsigned
 	}
 	if negative {
 		magnitude = -magnitude

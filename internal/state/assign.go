@@ -3,7 +3,6 @@ package state
 import (
 	"errors"
 	"fmt"
-	"math"
 	"strconv"
 	"strings"
 	"unsafe"
@@ -168,10 +167,12 @@ func (s *State) assignScalar(ref Ref, text string, appending bool) error {
 // convert works out a new value under the attributes that change it.
 func (s *State) convert(attr Attr, old, text string, appending bool) string {
 	if attr&Integer != 0 {
+		s.Drastic++
 		n := s.Host.Evaluate(text)
 		if appending {
 			n += s.Host.Evaluate(old)
 		}
+		s.Drastic--
 		return strconv.FormatInt(n, 10)
 	} else if !appending && attr&converts == 0 {
 		return text
@@ -220,9 +221,6 @@ func (s *State) SetIndex(ref Ref, i int64, text string, appending bool) error {
 			return nil
 		}
 		v = s.ownArray(ref, Indexed)
-	}
-	if i == math.MaxInt64 {
-		return s.badSubscript(ref.Sym, strconv.FormatInt(i, 10))
 	}
 	before, room := v.Array.cost(), len(text)+entryCost
 	if gap := i - int64(len(v.Array.near)); gap > 0 {

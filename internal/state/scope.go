@@ -175,6 +175,10 @@ func (s *State) DeclareLocal(sym Sym, inherit bool) error {
 		v.Attr = outer.Attr &^ (NameRef | ReadOnly | dynamic)
 		v.copyValue(outer)
 	}
+	if outer.temporary && outer.scope == s.function-1 && s.Frames[len(s.Frames)-1].Prefixed {
+		v.shadowed = outer.shadowed // the assignment before the call was this very local
+		s.discard(outer)
+	}
 	return nil
 }
 
@@ -223,7 +227,7 @@ func (s *State) PromoteAll(outer Scope) {
 // Unset removes the variable itself. A local of the innermost function stays local.
 func (s *State) Unset(ref Ref) error {
 	v := s.stored(ref)
-	if v == nil {
+	if v == nil || ref.Sym == Underscore {
 		return nil
 	} else if v.Is(ReadOnly) {
 		return errors.New(s.Names.Name(ref.Sym) + ": cannot unset: readonly variable")

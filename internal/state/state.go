@@ -70,6 +70,8 @@ type Frame struct {
 	Source string // the file that its code is from
 	Line   int    // where it was called
 	Args   []string
+	// Prefixed says that assignments came right before the call.
+	Prefixed bool
 }
 
 // State belongs to one goroutine.
@@ -77,6 +79,9 @@ type State struct {
 	Inherited
 	Meter budget.Meter
 	Host  Host
+	// Drastic is positive while a subscript or an integer variable's value is being
+	// computed. A failure then also abandons every eval and sourced file.
+	Drastic int
 
 	self         lineage
 	recycle      *Var
