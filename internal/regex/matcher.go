@@ -132,7 +132,7 @@ func (x *Matcher) Match(text string) (bool, error) {
 // earliest is the first position, not before from, where a match can start if
 // the first factor found is at hit.
 func (x *Matcher) earliest(text string, from, hit int) int {
-	if x.re.filter.lead < 0 {
+	if x.re.list != nil || x.re.filter.lead < 0 {
 		return from
 	}
 	i := max(hit-x.re.filter.lead, from)
@@ -163,9 +163,13 @@ func (x *Matcher) FindLine(text string, from int) (start, end int, err error) {
 	lineEnd, f := x.re.flags.lineEnd(), x.re.filter
 	for ; from < len(text); from = end + 1 {
 		var hit int
-		if f != nil {
+		sure := f == nil || f.decisiveLines
+		switch {
+		case x.re.list != nil:
+			hit, sure, err = x.findWord(text, from)
+		case f != nil:
 			hit, err = x.sift(text, from)
-		} else {
+		default:
 			hit, _, err = x.dfa(findLine).scan(text, from, sideEdge)
 		}
 		if hit < 0 || err != nil {
@@ -177,7 +181,7 @@ func (x *Matcher) FindLine(text string, from int) (start, end int, err error) {
 		}
 		found := start < len(text)
 		switch {
-		case f != nil && !f.decisiveLines:
+		case !sure:
 			found, err = x.matchFrom(text[start:end], x.earliest(text, start, hit)-start)
 		case found && x.re.prog.inexact:
 			found, err = x.confirm(text[start:end], 0)
@@ -189,13 +193,17 @@ func (x *Matcher) FindLine(text string, from int) (start, end int, err error) {
 	return -1, -1, err
 }
 
+func load64(s string) uint64 {
+	_ = s[7]
+	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
+		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
+}
+
 // lastIndexByte is strings.LastIndexByte, eight bytes at a time.
 func lastIndexByte(s string, c byte) int {
 	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	for len(s) >= 8 {
-		b := s[len(s)-8:]
-		word := (uint64(b[0]) | uint64(b[1])<<8 | uint64(b[2])<<16 | uint64(b[3])<<24 |
-			uint64(b[4])<<32 | uint64(b[5])<<40 | uint64(b[6])<<48 | uint64(b[7])<<56) ^ ones*uint64(c)
+		word := load64(s[len(s)-8:]) ^ ones*uint64(c)
 		if (word-ones)&^word&highs != 0 {
 			break
 		}

@@ -104,6 +104,30 @@ func TestAgreesWithGoRegexp(t *testing.T) {
 	}
 }
 
+func TestWordListAgreesWithDFA(t *testing.T) {
+	g := newGenerator(3)
+	var words, lines []string
+	for len(words) < 2*minListWords {
+		if line := g.lines(100)[g.IntN(100)]; len([]rune(line)) >= minWordBytes {
+			words, lines = append(words, line), append(lines, line[1:], "a "+line+"b", line+"-", line, g.lines(9)[8])
+		}
+	}
+	for _, flags := range []Flags{0, WholeWord, WholeLine, Bytes} {
+		re, err := CompileAny(meter(t), words, flags|Literal)
+		if err != nil || re.list == nil {
+			t.Fatal("no word list: ", err)
+		}
+		x := re.Matcher(meter(t))
+		want := slices.DeleteFunc(slices.Clone(lines), func(line string) bool {
+			matched, _ := x.Match(line)
+			return !matched
+		})
+		if got := matchingLines(t, x, strings.Join(lines, "\n")); !slices.Equal(got, want) {
+			t.Errorf("flags %d: got %d lines, want %d", flags, len(got), len(want))
+		}
+	}
+}
+
 func TestAgreesWithGNUGrep(t *testing.T) {
 	if version, _ := exec.CommandContext(t.Context(), "grep", "--version").Output(); !bytes.Contains(version, []byte("GNU grep")) {
 		t.Skip("needs GNU grep")

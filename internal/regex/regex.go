@@ -55,11 +55,12 @@ type Regexp struct {
 	prog     *program
 	groups   int
 	names    []string
-	prefix   string  // what every match starts with
-	first    byteSet // the bytes that a match can start with
-	nullable bool    // a match can be empty, so first says nothing
-	filter   *filter // nil if no text is telling enough
-	size     int     // bytes held, roughly
+	prefix   string    // what every match starts with
+	first    byteSet   // the bytes that a match can start with
+	nullable bool      // a match can be empty, so first says nothing
+	filter   *filter   // nil if no text is telling enough
+	list     *wordList // nil unless the patterns are many literals
+	size     int       // bytes held, roughly
 	matchers sync.Pool
 
 	reverseOnce sync.Once
@@ -107,7 +108,7 @@ func build(m *budget.Meter, patterns []string, flags Flags) (*Regexp, error) {
 	if err := m.Work(size * 20); err != nil {
 		return nil, err
 	}
-	re := &Regexp{flags: flags, tree: tree, groups: p.groups, names: p.names, size: m.Held() - held}
+	re := &Regexp{flags: flags, tree: tree, groups: p.groups, names: p.names, list: p.list, size: m.Held() - held}
 	re.prog = compile(tree, flags, p.groups, size, false)
 	return re, re.analyze(m)
 }

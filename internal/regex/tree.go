@@ -63,6 +63,7 @@ type parser struct {
 	closed    uint16 // groups 1 to 9 that a back-reference may name
 	maxRef    int
 	names     []string
+	list      *wordList
 }
 
 type parseFailure struct{ err error }
@@ -99,6 +100,7 @@ func (p *parser) parseAll(patterns []string, flags Flags) (tree *node, err error
 		branches[i] = p.parseOne()
 	}
 	p.flags = flags
+	p.list = p.newWordList(branches)
 	tree = p.alternate(branches)
 	switch {
 	case flags&WholeLine != 0:
