@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime/debug"
 
 	"github.com/whelk-sh/whelk/bash"
 	"github.com/whelk-sh/whelk/vfs"
@@ -47,8 +46,7 @@ func (s *settings) shellOptions() ([]bash.Option, error) {
 }
 
 func (s *settings) runScript() (int, error) {
-	debug.SetGCPercent(400)
-	debug.SetMemoryLimit(576 << 20)
+	tuneCollector()
 	options, err := s.shellOptions()
 	if err != nil {
 		return statusUsage, err

@@ -251,6 +251,7 @@ func (r *Runner) start(name string, fn command.Func, args []string) int {
 }
 
 func (r *Runner) startNow(name string, fn command.Func, args []string) int {
+	r.Work(processWork)
 	var fallback command.Func
 	if fn == nil {
 		fn, fallback = r.Session.Commands.Resolve(name)

@@ -113,7 +113,7 @@ func (r *Runner) WaitUntil(done func() bool) int {
 // spawn starts a job. prepare sets up its descriptors, and must not fail.
 func (r *Runner) spawn(s *ast.Stmt, listed bool, prepare func(child *Runner), body Code) *Job {
 	session := r.Session
-	r.Work(2000)
+	r.Work(processWork)
 	r.takeSlots(1)
 	ctx, cancel := context.WithCancelCause(session.jobContext)
 	var child *Runner

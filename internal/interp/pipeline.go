@@ -70,6 +70,14 @@ func (p *pipeline) Err() error {
 	return p.Context.Err()
 }
 
+// withoutPipelines returns a context that can be looked at without starting any stage.
+func withoutPipelines(ctx context.Context) context.Context {
+	for p, ok := ctx.(*pipeline); ok; p, ok = ctx.(*pipeline) {
+		ctx = p.Context
+	}
+	return ctx
+}
+
 func (p *pipeline) claim() (int, bool) {
 	if int(p.next.Load()) >= len(p.stages) {
 		return 0, false
@@ -123,6 +131,7 @@ func (r *Runner) runPipeline(s *ast.Stmt, c *ast.Pipeline, stages []Code) {
 		}
 	}
 	n := len(stages)
+	r.Work(n * processWork)
 	r.Charge(n * stageCost)
 	defer r.Meter.Release(n * stageCost)
 	p := &pipeline{Context: r.ctx, parent: r, stages: stages, ends: make([]*vfs.File, 2*n), statuses: make([]int, n)}

@@ -21,6 +21,9 @@ import (
 // Code is a compiled command. It leaves its status in the Runner.
 type Code func(*Runner)
 
+// processWork is what a parent is charged for starting a process or a program.
+const processWork = 2000
+
 // flow says why the commands of a list are being skipped.
 type flow uint8
 
@@ -107,6 +110,10 @@ func (r *Runner) Ctx() context.Context { return r.ctx }
 
 // child makes a process that has r's descriptors and directory, and no State yet.
 func (r *Runner) child(ctx context.Context, job bool) *Runner {
+	// A tree of processes that each do little would never reach a meter's own check.
+	if base := withoutPipelines(ctx); base.Err() != nil {
+		state.Check(context.Cause(base))
+	}
 	c := new(Runner)
 	c.attach(ctx, r.Session)
 	c.Inherit(&r.Context)
@@ -147,7 +154,7 @@ func (r *Runner) run(body Code) (status int, halt error) {
 // await is run for a child that r waits for.
 func (r *Runner) await(child *Runner, body Code) int {
 	status, halt := child.run(body)
-	if halt != nil {
+	if r.Work(processWork); halt != nil {
 		r.checkContext()
 	}
 	return status
