@@ -22,7 +22,7 @@ var guestJobs = []guestJob{
 	{command: "csplit -s IN 3", input: "text"}, {command: "cut -f2 IN", input: "text"}, {command: "date -u -d @0"},
 	{command: "dd if=IN bs=4k conv=ucase status=none", input: "text"}, {command: "dir"}, {command: "dircolors -b"},
 	{command: "dirname a/b"}, {command: "echo a"}, {command: "expand IN", input: "text"}, {command: "expr 1 + 2"},
-	{command: "factor", input: "numbers"}, {command: "false"}, {command: "fmt IN", input: "text"},
+	{command: "factor", input: "numbers"}, {command: "false"}, {command: "fmt IN", input: "few"},
 	{command: "fold -w30 IN", input: "text"}, {command: "head -n -1 IN", input: "text"}, {command: "join IN IN", input: "sorted"},
 	{command: "link IN new"}, {command: "ln -sf IN symlink"}, {command: "ls -l IN"}, {command: "md5sum IN", input: "text"},
 	{command: "mkdir -p a/b"}, {command: "mktemp -u"}, {command: "mv old out", prepare: "old"}, {command: "nl IN", input: "text"},

@@ -164,10 +164,10 @@ func (w guestWork) inBox(b *testing.B, run command.Func) func() time.Duration {
 	timed := func(ctx context.Context, c *command.Call) error {
 		stdin, err := c.FS.Open("IN")
 		guestMust(b, err)
-		defer stdin.Close()
+		defer func() { _ = stdin.Close() }()
 		null, err := c.FS.OpenFile("/dev/null", vfs.WriteOnly, 0)
 		guestMust(b, err)
-		defer null.Close()
+		defer func() { _ = null.Close() }()
 		start := time.Now()
 		status, err := c.Run(ctx, command.Launch{Args: w.args, Func: run, Stdin: stdin, Stdout: null})
 		took = time.Since(start)
@@ -204,7 +204,7 @@ func (w guestWork) onHost(b *testing.B) func() time.Duration {
 		}
 		stdin, err := os.Open(filepath.Join(dir, "IN"))
 		guestMust(b, err)
-		defer stdin.Close()
+		defer func() { _ = stdin.Close() }()
 		process := exec.Command(program, w.args[1:]...)
 		process.Dir, process.Stdin, process.Env = dir, stdin, []string{"LANG=C.UTF-8"}
 		start := time.Now()

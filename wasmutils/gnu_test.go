@@ -23,6 +23,7 @@ var patched = []struct {
 	{"nl -l0", "", "", 1},
 	{"numfmt --to=si 1500", "", "1.5K\n", 0},
 	{"numfmt --from=si 1k", "", "", 2},
+	{"numfmt --to=iec --field=- --invalid=fail", "x\t2048\n", "x 2.0K\n", 2},
 	{"fold -w3", "ééé\n", "é\xc3\n\xa9é\n", 0},
 	{"fold -sw7", "one two three\tfour\n", "one \ntwo \nthree\n\t\nfour\n", 0},
 	{"expand -t4 f f", "é\tx", "é  xé x", 0},
@@ -47,6 +48,8 @@ var patched = []struct {
 	{"sort --nonsense", "", "", 2},
 	{"tac", "a\nb\n", "b\na\n", 0},
 	{"dd bs=2 skip=1 count=1", "abcdef", "cd", 0},
+	{"dd ibs=1 count=+2 iflag=noatime", "abc", "ab", 0},
+	{"seq -f %1$f 1", "", "", 1},
 	{"pathchk " + strings.Repeat("a/", 200), "", "", 0},
 }
 

@@ -57,14 +57,14 @@ func pipeline(box *cmdtest.Box, stages ...[]string) cmdtest.Result {
 			launch := command.Launch{Args: args, Stdin: stdin, Stdout: writer}
 			running.Go(func() {
 				_, _ = c.Shell.Run(ctx, launch)
-				writer.Close()
+				_ = writer.Close()
 				if launch.Stdin != nil {
-					launch.Stdin.Close()
+					_ = launch.Stdin.Close()
 				}
 			})
 			stdin = reader
 		}
-		defer stdin.Close()
+		defer func() { _ = stdin.Close() }()
 		status, _ := c.Shell.Run(ctx, command.Launch{Args: stages[len(stages)-1], Stdin: stdin})
 		return command.Exit(status)
 	})
@@ -215,6 +215,18 @@ func TestFilterGoesThroughTheDispatcherAndGetsATurn(t *testing.T) {
 		return command.Exit(status)
 	})
 	expect(t, box, "a\nb\n", "1xaaa\n1xabb\n", "split", "-l1", "--filter=nl")
+	define(box, "sh", func(_ context.Context, c *command.Call) error {
+		if c.Args[1] == "sleep" {
+			return command.Exit(1)
+		}
+		if c.Getenv("FILE") == "xaa" {
+			time.Sleep(20 * time.Millisecond) // the next filter must wait
+		}
+		c.Stdout.Print(c.Getenv("FILE"))
+		return nil
+	})
+	expect(t, box, "a\nb\n", "xaaxab", "split", "-l1", "--filter=name")
+	expect(t, box, "a\nb\n", "xaaxab", "split", "-n2", "--filter=name")
 	if got := box.Run("a\n", "split", "--filter=sleep"); got.Status != 1 || !strings.Contains(got.Stderr, "with FILE=xaa, exit 1 from command: sleep") {
 		t.Errorf("got %+v", got)
 	}

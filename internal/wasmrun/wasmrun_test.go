@@ -36,7 +36,7 @@ func execute(t *testing.T, engine Engine, code string, times int) (result cmdtes
 		t.Error(err)
 		return result
 	}
-	defer program.Close()
+	defer func() { _ = program.Close() }()
 	run := func(ctx context.Context, c *command.Call) error {
 		return program.Run(ctx, c, &Limits{Time: time.Minute, Memory: 1 << 20, Output: 1})
 	}
