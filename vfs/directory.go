@@ -1,10 +1,14 @@
 package vfs
 
 import (
+	"context"
 	"slices"
 	"strconv"
 	"strings"
 )
+
+// hugeDirectory is the size from which a listing is slow enough to heed cancellation.
+const hugeDirectory = 1000
 
 // directory holds entries in up to three layers: live nodes, then frozen ones,
 // then those of the node's origin. The lower two become live on first use.
@@ -76,7 +80,11 @@ func (v *View) entries(dir *node) ([]DirEntry, error) {
 		return nil, err
 	}
 	d := dir.dir
-	list := make([]DirEntry, 0, max(len(lower)+len(d.frozen), len(d.live)))
+	size := max(len(lower)+len(d.frozen), len(d.live))
+	if size > hugeDirectory && v.Ctx.Err() != nil {
+		return nil, context.Cause(v.Ctx)
+	}
+	list := make([]DirEntry, 0, size)
 	for _, entry := range lower {
 		if n := d.live[entry.Name]; (n == nil || n.mirror) && !d.hidden[entry.Name] && d.findFrozen(entry.Name) == nil {
 			list = append(list, entry)

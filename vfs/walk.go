@@ -1,6 +1,9 @@
 package vfs
 
-import "strings"
+import (
+	"context"
+	"strings"
+)
 
 const maxSymlinks = 40
 
@@ -83,6 +86,9 @@ func (v *View) walkFrom(dir *node, path string, follow following, links *int) (l
 func (v *View) followLink(dir, link *node, follow following, links *int) (location, error) {
 	if *links++; *links > maxSymlinks {
 		return location{}, ELOOP
+	}
+	if *links > 8 && v.Ctx.Err() != nil { // such a walk can take milliseconds, which no caller charges
+		return location{}, context.Cause(v.Ctx)
 	}
 	if err := v.freshen(link); err != nil {
 		return location{}, err

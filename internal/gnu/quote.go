@@ -3,7 +3,6 @@
 package gnu
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"unicode"
@@ -45,21 +44,26 @@ func StyleOf(c *command.Call, otherwise Style) Style {
 }
 
 // Quote writes a file's name as it stands within a message: 'name'.
-func Quote(name string) string { return ShellEscapeAlways.Quote(name, true) }
+func Quote(name string) string { return ShellEscapeAlways.Quote(clip(name), true) }
 
 // Name writes a file's name as it stands before a colon: quoted only if need be.
 func Name(name string) string {
-	return ShellEscape.pick(strings.Contains(name, ":")).Quote(name, true)
+	if name = clip(name); strings.Contains(name, ":") {
+		return Quote(name)
+	}
+	return ShellEscape.Quote(name, true)
 }
 
 // Curly writes an argument as it stands within a message: ‘text’.
-func Curly(text string) string { return Locale.Quote(text, true) }
+func Curly(text string) string { return Locale.Quote(clip(text), true) }
 
-func (s Style) pick(always bool) Style {
-	if always {
-		return s + "-always"
+// clip keeps a message small, since escapes can make an argument four times as long.
+func clip(text string) string {
+	const longest = 16 << 10
+	if len(text) > longest {
+		return text[:longest] + "..."
 	}
-	return s
+	return text
 }
 
 // Quote writes name in this style. Outside a UTF-8 locale only ASCII is printable.
@@ -100,7 +104,7 @@ func appendEscapes(dst []byte, char string) []byte {
 		if at := strings.IndexByte("\a\b\t\n\v\f\r", char[i]); at >= 0 {
 			dst = append(dst, '\\', "abtnvfr"[at])
 		} else {
-			dst = fmt.Appendf(dst, `\%03o`, char[i])
+			dst = append(dst, '\\', '0'+char[i]>>6, '0'+char[i]>>3&7, '0'+char[i]&7)
 		}
 	}
 	return dst

@@ -2,6 +2,7 @@
 package dd
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -41,6 +42,7 @@ type transfer struct {
 	read, written   records
 	bytes           int64
 	fullBlock, pads bool
+	sparse          bool
 }
 
 func run(_ context.Context, c *command.Call) error {
@@ -49,7 +51,7 @@ func run(_ context.Context, c *command.Call) error {
 		return err
 	}
 	t := &transfer{operands: o, call: c, fullBlock: slices.Contains(o.inFlags, "fullblock"), pads: o.converts("sync")}
-	t.converter = newConverter(o, t.queue)
+	t.converter, t.sparse = newConverter(o, t.queue), o.converts("sparse")
 	if err := t.open(); err != nil {
 		return err
 	}
@@ -224,12 +226,27 @@ func (t *transfer) queue(data []byte) error {
 }
 
 func (t *transfer) write(block []byte) error {
-	n, err := t.out.Write(block)
+	n, err := t.put(block)
 	if t.bytes += int64(n); err != nil {
 		return t.fail(err, "error writing", t.output)
 	}
 	t.written.add(int64(n) == t.outBlock)
 	return t.call.Meter.Work(n + 100)
+}
+
+// put seeks over a block of zeros under conv=sparse, if the output can.
+func (t *transfer) put(block []byte) (int, error) {
+	if !t.sparse || len(bytes.TrimLeft(block, "\x00")) > 0 || t.out.Flags()&vfs.Append != 0 {
+		return t.out.Write(block)
+	}
+	end, err := t.out.Seek(int64(len(block)), io.SeekCurrent)
+	if err != nil {
+		return t.out.Write(block)
+	}
+	if info, _ := t.out.Stat(); info.Mode.IsRegular() && info.Size < end {
+		err = t.out.Truncate(end)
+	}
+	return len(block), err
 }
 
 func (t *transfer) report(elapsed time.Duration) {

@@ -152,10 +152,10 @@ func (d *describer) printNext(format string) (rest string, err error) {
 	if strings.HasSuffix(flags, ".") {
 		directive.Precision = 9
 	}
-	if err := d.call.Meter.Reserve(directive.Size()); err != nil {
+	if err := d.call.Meter.Reserve(4 * directive.Size()); err != nil {
 		return "", err
 	}
-	defer d.call.Meter.Release(directive.Size())
+	defer d.call.Meter.Release(4 * directive.Size())
 	value := d.fileValue
 	if d.system {
 		value = d.systemValue

@@ -145,7 +145,7 @@ func (r *remover) refuses(e *filetree.Entry) bool {
 	info, _ := e.Info()
 	above, _ := e.Dir.Stat(gnu.Join(e.Name, ".."))
 	switch base := gnu.Base(e.Path); {
-	case base == "." || base == "..":
+	case r.recursive && (base == "." || base == ".."):
 		c.Fail(1, "refusing to remove '.' or '..' directory: skipping %s", name)
 	case vfs.SameFile(*info, above) && !r.allowRoot && r.recursive:
 		warnOfRoot(c, e.Path)
@@ -237,8 +237,12 @@ func rmdir(_ context.Context, c *command.Call) error {
 			err := c.FS.Rmdir(name)
 			if err != nil && lenient && !errors.Is(err, vfs.ENOTDIR) {
 				if entries, _ := c.FS.ReadDir(name); len(entries) > 0 {
-					return nil
+					return c.Meter.Work(100 * len(entries))
 				}
+			}
+			if errors.Is(err, vfs.ENOTDIR) && strings.HasSuffix(name, "/") && c.FS.Access(name, 0) == nil {
+				c.Fail(1, format+": Symbolic link not followed", gnu.Quote(name))
+				return nil
 			}
 			if err != nil || !parents || !strings.Contains(gnu.TrimSlashes(name), "/") {
 				return report(c, err, format, name)

@@ -81,7 +81,9 @@ func classify(text []byte) word {
 
 // flushStart prints the paragraph so far up to a cheap break near its end.
 func (f *filler) flushStart() {
-	f.plan()
+	if f.plan(); f.err != nil {
+		return
+	}
 	split, best := len(f.words), int64(math.MaxInt64)
 	for i := f.words[0].next; i < len(f.words); i = f.words[i].next {
 		if cost := f.words[i].cost - f.costFrom(f.words[i].next); cost < best {

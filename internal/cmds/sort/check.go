@@ -22,8 +22,15 @@ func (s *settings) checkOrder(names []string) error {
 	reader := lines.NewReader(in, s.terminator, c.Meter)
 	defer reader.Close()
 	var previous []byte
+	longest := 0
 	for number, line := 1, reader.Next(); line != nil; number, line = number+1, reader.Next() {
 		line = reader.Trim(line)
+		if len(line) > longest {
+			if err := c.Meter.Reserve(s.scratch(len(line) - longest)); err != nil {
+				return err
+			}
+			longest = len(line)
+		}
 		if order := s.compare(gnu.View(previous), gnu.View(line), 0); number > 1 && (order > 0 || order == 0 && s.unique) {
 			if s.check == "c" {
 				c.Stderr.Printf("%s: %s:%d: disorder: %s%c", c.Name, names[0], number, line, s.terminator)

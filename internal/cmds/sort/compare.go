@@ -22,6 +22,17 @@ type ordering struct {
 // cost is the work charged for one comparison of lines of this length.
 func (o *ordering) cost(length int) int { return (10 + length/4) * len(o.keys) }
 
+// scratch bounds the memory that all goroutines use to compare lines of this length.
+func (o *ordering) scratch(length int) int {
+	const versionFactor = 16 * maxWorkers
+	for i := range o.keys {
+		if o.keys[i].kinds&byVersion != 0 {
+			return min(length, math.MaxInt/versionFactor) * versionFactor
+		}
+	}
+	return 0
+}
+
 // compare looks at the keys from the given one on.
 func (o *ordering) compare(a, b string, from int) int {
 	for i := from; i < len(o.keys); i++ {

@@ -2,6 +2,7 @@ package sort
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"math"
@@ -67,12 +68,14 @@ func (t *table) index() (err error) {
 	if t.records, err = budget.Grow(t.meter, t.records, bytes.Count(t.data, []byte{t.terminator}), recordSize); err != nil {
 		return err
 	}
+	longest := 0
 	for start := 0; start < len(t.data) && err == nil; err = t.meter.Work(5) {
 		length := bytes.IndexByte(t.data[start:], t.terminator)
+		longest = max(longest, length)
 		t.records = append(t.records, record{start: uint32(start), length: uint32(length)})
 		start += length + 1
 	}
-	return err
+	return cmp.Or(err, t.meter.Reserve(t.scratch(longest)))
 }
 
 func (t *table) print(out *command.Output, unique bool) error {

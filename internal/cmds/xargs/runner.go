@@ -15,8 +15,8 @@ import (
 
 const (
 	maxParallel = 128
-	stringSize  = 32       // the memory charged for an argument, beside its bytes
-	childSize   = 64 << 10 // and for a command on a goroutine of its own
+	stringSize  = 32        // the memory charged for an argument, beside its bytes
+	childSize   = 256 << 10 // and for a command on a goroutine of its own
 )
 
 // The statuses of xargs.
