@@ -123,18 +123,24 @@ func (r *remover) enter(e *filetree.Entry) (descend bool, err error) {
 		return false, r.excise(e)
 	case !r.recursive && !r.emptyDirs:
 		return false, r.fail(e, vfs.EISDIR)
+	case !r.recursive && !r.isEmpty(e):
+		return false, r.fail(e, vfs.ENOTEMPTY)
 	case r.refuses(e):
 		keepParent(e)
 		return false, nil
 	case !r.recursive:
 		return false, r.excise(e)
 	}
-	if r.askAlways || r.askIfProtected {
-		if entries, _ := e.Dir.ReadDir(e.Name); len(entries) > 0 {
-			return r.confirm(e, "descend into")
-		}
+	if (r.askAlways || r.askIfProtected) && !r.isEmpty(e) {
+		return r.confirm(e, "descend into")
 	}
 	return true, nil
+}
+
+// isEmpty leaves a directory that cannot be listed for its removal to judge.
+func (r *remover) isEmpty(e *filetree.Entry) bool {
+	entries, _ := e.Dir.ReadDir(e.Name)
+	return len(entries) == 0
 }
 
 func (r *remover) refuses(e *filetree.Entry) bool {
@@ -145,7 +151,7 @@ func (r *remover) refuses(e *filetree.Entry) bool {
 	info, _ := e.Info()
 	above, _ := e.Dir.Stat(gnu.Join(e.Name, ".."))
 	switch base := gnu.Base(e.Path); {
-	case r.recursive && (base == "." || base == ".."):
+	case base == "." || base == "..":
 		c.Fail(1, "refusing to remove '.' or '..' directory: skipping %s", name)
 	case vfs.SameFile(*info, above) && !r.allowRoot && r.recursive:
 		warnOfRoot(c, e.Path)
