@@ -159,7 +159,7 @@ func (c *comparison) sameContent(n *node, path Path) (same bool) {
 		if err != nil {
 			return err
 		}
-		defer handle.Close()
+		defer func() { _ = handle.Close() }()
 		buffer := make([]byte, min(ours.size, chunkSize))
 		for offset := int64(0); offset < ours.size; {
 			run := ours.run(offset)

@@ -267,7 +267,7 @@ func (v *View) readWhole(backend Backend, path Path, room int64) (c content, err
 	if err != nil {
 		return c, err
 	}
-	defer handle.Close()
+	defer func() { _ = handle.Close() }()
 	info, err := handle.Stat()
 	if err != nil {
 		return c, err

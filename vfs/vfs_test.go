@@ -159,7 +159,7 @@ func TestPipeCarriesBulk(t *testing.T) {
 		fmt.Fprintln(&want, i)
 	}
 	go func() {
-		defer w.Close()
+		defer func() { _ = w.Close() }()
 		for text, step := want.String(), 1; text != ""; step = step*3 + 1 {
 			n, _ := w.WriteString(text[:min(step%200_003, len(text))])
 			text = text[n:]
@@ -284,7 +284,7 @@ func BenchmarkSmallPipe(b *testing.B) {
 
 func BenchmarkBulkPipe(b *testing.B) {
 	r, w := vfs.Pipe(b.Context())
-	defer r.Close()
+	defer func() { _ = r.Close() }()
 	go func() {
 		for data := make([]byte, 64<<10); second(w.Write(data)) == nil; {
 		}

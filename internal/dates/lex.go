@@ -85,9 +85,10 @@ func tokenize(text string) (tokens []token) {
 func skipComment(text string) string {
 	depth := 0
 	for i := range len(text) {
-		if text[i] == '(' {
+		switch text[i] {
+		case '(':
 			depth++
-		} else if text[i] == ')' {
+		case ')':
 			if depth--; depth == 0 {
 				return text[i+1:]
 			}
@@ -188,9 +189,10 @@ func lookUpZone(name string) token {
 	for _, group := range zoneNames {
 		t := token{kind: zone, value: int64(group.minutes) * 60, word: name}
 		for candidate := range strings.FieldsSeq(group.names) {
-			if candidate == "|" {
+			switch candidate {
+			case "|":
 				t.kind, t.value = dayZone, t.value+hour
-			} else if candidate == name {
+			case name:
 				return t
 			}
 		}

@@ -46,7 +46,7 @@ func (r *reader) init(root *os.Root) error {
 	if err != nil {
 		return translate(err)
 	}
-	defer f.Close()
+	defer func() { _ = f.Close() }()
 	var stat unix.Stat_t
 	if err := unix.Fstat(int(f.Fd()), &stat); err != nil {
 		return err

@@ -42,7 +42,7 @@ func (r *reader) ReadDir(_ context.Context, dir string) ([]vfs.DirEntry, error) 
 	if err != nil {
 		return nil, translate(err)
 	}
-	defer f.Close()
+	defer func() { _ = f.Close() }()
 	entries, err := f.ReadDir(-1)
 	list := make([]vfs.DirEntry, len(entries))
 	for i, entry := range entries {

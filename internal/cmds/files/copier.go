@@ -308,7 +308,7 @@ func (k *copier) copyContent(j *job) error {
 	if err != nil {
 		return k.report(err, "cannot open %s for reading", j.from)
 	}
-	defer source.Close()
+	defer func() { _ = source.Close() }()
 	flags := vfs.WriteOnly | vfs.Truncate
 	if k.attributesOnly {
 		flags = vfs.WriteOnly

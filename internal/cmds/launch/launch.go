@@ -193,7 +193,7 @@ func nohup(ctx context.Context, c *command.Call) error {
 		if launch.Stdout, err = c.FS.OpenFile("nohup.out", vfs.WriteOnly|vfs.Create|vfs.Append, 0o600); err != nil {
 			return c.Fatal(ownFailure, "failed to open 'nohup.out': %v", err)
 		}
-		defer launch.Stdout.Close()
+		defer func() { _ = launch.Stdout.Close() }()
 		notes = append(notes, "appending output to 'nohup.out'")
 	} else if isTerminal(c.Stderr.File()) {
 		notes = append(notes, "redirecting stderr to stdout")

@@ -166,9 +166,10 @@ func realpath(_ context.Context, c *command.Call) error {
 		}
 	}
 	for _, option := range options {
-		if option.Name == "relative-to" {
+		switch option.Name {
+		case "relative-to":
 			r.to, err = r.directory(option.Value)
-		} else if option.Name == "relative-base" {
+		case "relative-base":
 			r.base, err = r.directory(option.Value)
 		}
 		if err != nil {

@@ -127,9 +127,10 @@ func tee(_ context.Context, c *command.Call) error {
 	}
 	how, onError := vfs.Truncate, ""
 	for _, option := range options {
-		if option.Name == "a" {
+		switch option.Name {
+		case "a":
 			how = vfs.Append
-		} else if option.Name == "p" {
+		case "p":
 			onError, err = teeSpec.Choose(c, "output-error", cmp.Or(option.Value, "warn-nopipe"), "warn", "warn-nopipe", "exit", "exit-nopipe")
 			if err != nil {
 				return err

@@ -72,7 +72,7 @@ func run(ctx context.Context, c *command.Call) error {
 		if b.stdin, err = c.FS.Open("/dev/null"); err != nil {
 			b.stdin = vfs.NewText(ctx, "")
 		}
-		defer b.stdin.Close()
+		defer func() { _ = b.stdin.Close() }()
 	}
 	if b.limits {
 		c.Stderr.Printf("Maximum length of command we could actually use: %d\nSize of command buffer we are actually using: %d\n"+

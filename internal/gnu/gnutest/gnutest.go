@@ -58,7 +58,7 @@ func run(t *testing.T, script string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer shell.Close()
+	defer func() { _ = shell.Close() }()
 	result, err := shell.Exec(t.Context(), "exec 2>&1; "+script)
 	if err != nil {
 		t.Fatalf("$ %s\n%v", script, err)
