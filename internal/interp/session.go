@@ -157,14 +157,11 @@ func (s *Session) Run(ctx context.Context, call *Call) Outcome {
 
 	var outcome Outcome
 	end := r.finishing(func() { r.runCall(call) })
-	outcome.Exited = end != nil
-	if outcome.Exited || !s.Interactive {
-		end = r.runExitTrap(ctx, end)
+	interrupted := s.Interactive && (ctx.Err() != nil || errors.Is(end, command.SIGINT))
+	if outcome.Exited = end != nil && !interrupted; outcome.Exited || !s.Interactive {
+		s.awaitJobs(r.runExitTrap(ctx, end))
 	}
 	outcome.Status = r.Status
-	if !s.Interactive || outcome.Exited && end == nil {
-		s.awaitJobs(end)
-	}
 	_ = r.Meter.Settle() // a tripped limit has cancelled ctx
 	r.disconnect(call.Streams)
 	if ctx.Err() != nil {

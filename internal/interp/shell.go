@@ -2,6 +2,7 @@ package interp
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -55,7 +56,10 @@ func (r *Runner) importVariable(pair string) {
 func (r *Runner) DefineFromText(text, source string, attr state.Attr) bool {
 	parser := parse.New(&r.Meter, text, 0, nil)
 	chunk, err := parser.Next(parse.Options{Extglob: true})
-	if _, malformed := err.(*parse.Error); malformed || len(chunk.List) != 1 || strings.TrimSpace(text[len(chunk.Text):]) != "" { //nolint:errorlint // never wrapped
+	if _, malformed := errors.AsType[*parse.Error](err); !malformed {
+		state.Check(err)
+	}
+	if len(chunk.List) != 1 || strings.TrimSpace(text[len(chunk.Text):]) != "" {
 		return false
 	}
 	c, ok := chunk.List[0].Command.(*ast.Function)

@@ -71,7 +71,7 @@ func (r *Runner) SetTrap(name, action string, reset bool) {
 	if active := r.activeTrap(name); active != nil {
 		*active = action
 		r.trapsChanged()
-	} else if signal, ok := command.ParseSignal(name); ok {
+	} else if signal, ok := command.ParseSignal(name); ok && signal != 0 {
 		r.process.dispose(signal, action != "", action == "" && !reset)
 	}
 }
@@ -164,6 +164,7 @@ func (r *Runner) runExitTrap(ctx context.Context, end error) error {
 	}
 	if signalled && signal != command.SIGKILL {
 		r.bind(ctx)
+		r.process.pending.Store(0)
 	} else if end != nil && end != errExited { //nolint:errorlint // never wrapped
 		r.traps.exit = ""
 		r.Traps.Delete(&r.State, "EXIT")
