@@ -3,6 +3,7 @@ package text
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
 
 	"github.com/whelk-sh/whelk/bash/command"
 	"github.com/whelk-sh/whelk/internal/getopt"
@@ -106,13 +107,29 @@ func (a *annotator) text(text []byte) {
 	}
 	start := 0
 	for i := 0; i < len(text) && (a.tabs || a.controls); i++ {
-		if b := text[i]; b-' ' >= 0x7f-' ' && (b == '\t' && a.tabs || b != '\t' && a.controls) {
+		if i += printablePrefix(text[i:]); i == len(text) {
+			break
+		}
+		if b := text[i]; b == '\t' && a.tabs || b != '\t' && a.controls {
 			_, _ = a.out.Write(text[start:i])
 			_, _ = a.out.Write(appendVisible(a.out.AvailableBuffer(), b))
 			start = i + 1
 		}
 	}
 	_, _ = a.out.Write(text[start:])
+}
+
+// printablePrefix counts the leading bytes from space to tilde, eight at a time while it can.
+func printablePrefix(text []byte) (n int) {
+	for ; n+8 <= len(text); n += 8 {
+		if x := binary.LittleEndian.Uint64(text[n:]); (x|(x+ones)|^(x+(128-' ')*ones))&tops != 0 {
+			break
+		}
+	}
+	for n < len(text) && text[n]-' ' <= '~'-' ' {
+		n++
+	}
+	return n
 }
 
 func (a *annotator) endLine() {

@@ -15,6 +15,9 @@ func Commands() command.List {
 	}
 }
 
+// The lowest and the highest bit of eight bytes. Adding (128-n)*ones sets the top bit of each ASCII byte that is at least n.
+const ones, tops = 0x0101010101010101, 0x8080808080808080
+
 func write(out *command.Output, p []byte) error {
 	_, err := out.Write(p)
 	return err

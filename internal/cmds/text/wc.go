@@ -208,7 +208,6 @@ func printableRun(data []byte) (n int) {
 
 // scanPlain takes eight bytes at a time while they are all printable ASCII or white space.
 func (w *counter) scanPlain(data []byte) (used int) {
-	const ones, tops = 0x0101010101010101, 0x8080808080808080
 	var previous uint64
 	if w.inWord {
 		previous = 0x80
@@ -216,7 +215,6 @@ func (w *counter) scanPlain(data []byte) (used int) {
 	words := 0
 	for ; used+8 <= len(data); used += 8 {
 		x := binary.LittleEndian.Uint64(data[used:])
-		// Adding 128-n to a byte sets its top bit if it was at least n.
 		if (x|(x+ones)|^(x+(128-'\t')*ones)|(x+(128-'\r'-1)*ones)&^(x+(128-' ')*ones))&tops != 0 {
 			break
 		}
