@@ -148,6 +148,7 @@ func (s *Shell) run(ctx context.Context, e *execConfig, result *Result) error {
 		defer time.AfterFunc(left, func() { stop(expired) }).Stop()
 	}
 	s.fs.Refresh()
+	defer s.fs.Refresh() // so that an idle shell holds no directory of the host open
 	outcome := s.session.Run(ctx, &e.call)
 	result.Status, result.Exited = outcome.Status, outcome.Exited
 	result.Time, result.Work, result.PeakMemory = time.Since(start), s.budget.Work(), s.budget.Peak()
@@ -189,7 +190,8 @@ func (e *execConfig) conclude(result *Result, err error) error {
 	return err
 }
 
-// Signal sends the shell a signal, as kill would. It does nothing between calls.
+// Signal sends the shell a signal, as kill would. SIGINT acts as Ctrl-C does, and
+// reaches the programs in the foreground too. Between calls it does nothing.
 func (s *Shell) Signal(signal command.Signal) {
 	if s.running.Load() != nil && signal > 0 && signal <= command.MaxSignal {
 		s.session.Signal(signal)

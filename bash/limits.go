@@ -67,6 +67,17 @@ func WithLimits(l Limits) Option {
 	}
 }
 
+// Limits returns the limits in force. Those that are off are [Unlimited] or zero.
+func (s *Shell) Limits() Limits {
+	l := s.config.limits
+	for _, field := range [...]*int64{(*int64)(&l.Time), &l.Work, &l.Memory, &l.FileBytes, &l.Files, &l.Output, &l.Commands, &l.LoopTurns} {
+		if *field == none {
+			*field = Unlimited
+		}
+	}
+	return l
+}
+
 // none stands for Unlimited, with room to add to it.
 const none = math.MaxInt64 / 4
 

@@ -1,6 +1,7 @@
 package expand
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -110,7 +111,7 @@ func (g *globber) isDir(path string) bool {
 }
 
 func (g *globber) entries(dir, segment string) []vfs.DirEntry {
-	entries, _ := g.FS.ReadDir(dir + ".") // what cannot be listed matches nothing
+	entries, _ := g.FS.ReadDir(cmp.Or(dir, ".")) // what cannot be listed matches nothing
 	g.Work(200 + 50*len(entries))
 	if g.Shopts&state.GlobSkipDots == 0 && strings.HasPrefix(segment, ".") {
 		entries = append(slices.Clip(entries), vfs.DirEntry{Name: ".", Type: vfs.ModeDir}, vfs.DirEntry{Name: "..", Type: vfs.ModeDir})

@@ -148,7 +148,11 @@ func (r *Runner) RunProgram(args []string, path string) int {
 	if file == "" {
 		return r.notFound(args)
 	}
-	status, err := r.Exec(file, args)
+	var err *command.StartError
+	status := r.interruptible(func() (status int) {
+		status, err = r.Exec(file, args)
+		return status
+	})
 	if err == nil {
 		return status
 	}

@@ -138,7 +138,7 @@ func (r *Runner) runPipeline(s *ast.Stmt, c *ast.Pipeline, stages []Code) {
 	if _, forks := c.Stages[n-1].Command.(*ast.Subshell); !forks && r.Shopts&state.LastPipe != 0 && r.Flags&state.Monitor == 0 {
 		p.runLastHere(c)
 	} else {
-		p.runAll()
+		p.statuses[n-1] = r.interruptible(p.runAll)
 	}
 	if p.halted.Load() {
 		r.checkContext()
@@ -163,8 +163,9 @@ func (p *pipeline) makePipes() {
 	}
 }
 
-func (p *pipeline) runAll() {
+func (p *pipeline) runAll() (status int) {
 	n := len(p.stages)
+	p.Context = p.parent.ctx
 	p.parent.takeSlots(n)
 	defer p.parent.Session.slots.Add(-int32(n))
 	p.makePipes()
@@ -173,6 +174,7 @@ func (p *pipeline) runAll() {
 		p.runStage(p, i)
 	}
 	p.running.Wait()
+	return p.statuses[n-1]
 }
 
 // runLastHere runs the last stage in the shell itself, and the others as jobs.

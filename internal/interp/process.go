@@ -126,7 +126,38 @@ func (s *Session) killAll(signal command.Signal) {
 }
 
 // Signal sends a signal to the shell itself, from any goroutine.
-func (s *Session) Signal(signal command.Signal) { s.main.process.post(signal, true) }
+func (s *Session) Signal(signal command.Signal) {
+	s.main.process.post(signal, true)
+	if interrupt := s.interrupt.Load(); signal == command.SIGINT && interrupt != nil {
+		(*interrupt)(signal)
+	}
+}
+
+// interruptible runs what the shell waits for. If the shell traps SIGINT, and so
+// will not end on Ctrl-C, this ends body instead.
+func (r *Runner) interruptible(body func() int) (status int) {
+	s, outer := r.Session, r.ctx
+	if r != &s.main || !r.process.traps(command.SIGINT) || s.interrupt.Load() != nil {
+		return body()
+	}
+	ctx, interrupt := context.WithCancelCause(outer)
+	s.interrupt.Store(&interrupt)
+	point := r.checkpoint()
+	r.bind(ctx)
+	defer func() {
+		fault := recover()
+		s.interrupt.Store(nil)
+		interrupt(nil)
+		r.bind(outer)
+		if halt, ok := fault.(state.Halt); ok && halt.Err == error(command.SIGINT) && outer.Err() == nil { //nolint:errorlint // never wrapped
+			r.rewind(point)
+			status = 128 + int(command.SIGINT)
+		} else if fault != nil {
+			panic(fault)
+		}
+	}()
+	return body()
+}
 
 // Kill sends a signal to a process, or with pid 0 to all, and reports whether there was one.
 func (r *Runner) Kill(pid int, signal command.Signal) bool {

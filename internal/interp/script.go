@@ -116,11 +116,17 @@ func (r *Runner) reportSyntax(syntax *parse.Error, script *Script) bool {
 	return script.main && r.Interactive() || syntax.Recoverable
 }
 
-func (r *Runner) nextLine(parser *parse.Parser, script *Script) (line, error) {
+// ParseOptions are the settings that the next line is parsed under.
+func (r *Runner) ParseOptions() parse.Options {
 	options := parse.Options{Extglob: r.Shopts&state.ExtGlob != 0}
 	if r.Shopts&state.ExpandAliases != 0 && r.Aliases.Len() > 0 {
 		options.Alias = r.Aliases.Get
 	}
+	return options
+}
+
+func (r *Runner) nextLine(parser *parse.Parser, script *Script) (line, error) {
+	options := r.ParseOptions()
 	rest, number := parser.Position()
 	key := cache.Key{Kind: cache.Script, Text: rest, Variant: number<<2 | Status(options.Extglob)<<1 | Status(script.captured)}
 	shown := r.Flags&(state.Verbose|state.History) != 0

@@ -78,6 +78,7 @@ type Session struct {
 	slots      atomic.Int32
 	lastPID    atomic.Int64
 
+	interrupt       atomic.Pointer[context.CancelCauseFunc] // of the program in the foreground
 	commands, turns atomic.Int64
 	call            atomic.Pointer[Call]
 
@@ -130,6 +131,7 @@ func NewSession(config Config) (s *Session, err error) {
 	}
 	if r.Invocation = "c"; config.Interactive {
 		r.becomeInteractive()
+		s.jobContext, s.stopJobs = context.WithCancelCause(context.Background())
 	}
 	return s, nil
 }
@@ -145,8 +147,6 @@ func (s *Session) Run(ctx context.Context, call *Call) Outcome {
 	s.turns.Store(0)
 	if !s.Interactive {
 		s.jobContext = ctx
-	} else if s.jobContext == nil {
-		s.jobContext, s.stopJobs = context.WithCancelCause(context.Background())
 	}
 	own, kill := context.WithCancelCause(ctx)
 	defer kill(nil)
@@ -169,6 +169,18 @@ func (s *Session) Run(ctx context.Context, call *Call) Outcome {
 	}
 	outcome.Notes = s.tidy()
 	return outcome
+}
+
+// Aside runs body between calls, in a subshell that has no descriptors.
+func (s *Session) Aside(ctx context.Context, body Code) error {
+	r := &s.main
+	r.bind(ctx)
+	defer s.tidy()
+	if !s.Interactive {
+		s.jobContext = ctx
+		defer s.running.Wait()
+	}
+	return r.Attempt(func() { r.await(r.fork(ctx, false), body) })
 }
 
 func (r *Runner) runCall(call *Call) {

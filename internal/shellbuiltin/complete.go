@@ -68,7 +68,7 @@ func compgen(r *runner, args []string) int {
 	var matches []string
 	for _, action := range actions {
 		if slices.Contains(wanted, action) {
-			matches = append(matches, Candidates(r, action, word)...)
+			matches = append(matches, candidates(r, action, word)...)
 		}
 	}
 	matches = filterMatches(r, append(matches, generate(r, &o, word)...), o.value('X'), word)
@@ -77,9 +77,9 @@ func compgen(r *runner, args []string) int {
 		matches[i] = o.value('P') + matches[i] + o.value('S')
 	}
 	if slices.Contains(settings, "plusdirs") || len(matches) == 0 && slices.Contains(settings, "dirnames") {
-		matches = append(matches, Candidates(r, "directory", word)...)
+		matches = append(matches, candidates(r, "directory", word)...)
 	} else if len(matches) == 0 && slices.Contains(settings, "default") {
-		matches = Candidates(r, "file", word)
+		matches = candidates(r, "file", word)
 	}
 	out := newOutput(r, args[0])
 	for _, match := range matches {
@@ -136,8 +136,8 @@ func withPrefix(names []string, prefix string) []string {
 	return slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, prefix) })
 }
 
-// Candidates lists the names of one of compgen's kinds that start with prefix.
-func Candidates(r *runner, action, prefix string) (names []string) {
+// candidates lists the names of one of compgen's kinds that start with prefix.
+func candidates(r *runner, action, prefix string) (names []string) {
 	switch action {
 	case "file", "directory":
 		return filesStarting(r, prefix, func(path string) bool { return action == "file" || isDir(r, path) })
@@ -210,7 +210,7 @@ func commandsStarting(r *runner, prefix string) (names []string) {
 		return filesStarting(r, prefix, func(path string) bool { return r.Executable(path) || isDir(r, path) })
 	}
 	for _, action := range [...]string{"alias", "keyword", "function", "enabled"} {
-		names = append(names, Candidates(r, action, prefix)...)
+		names = append(names, candidates(r, action, prefix)...)
 	}
 	for start := range r.SearchPath(prefix, "") {
 		for _, path := range filesStarting(r, start, r.Executable) {

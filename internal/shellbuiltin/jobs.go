@@ -220,23 +220,23 @@ func waitAll(r *runner) int {
 }
 
 func waitAny(r *runner, o *options) int {
-	var candidates []*interp.Job
+	var waiting []*interp.Job
 	if _, own := r.Jobs(); own && len(o.operands) == 0 {
-		candidates = listed(r)
+		waiting = listed(r)
 	}
 	for _, operand := range o.operands {
 		if job := ownJob(r, "wait", operand); job != nil {
-			candidates = append(candidates, job)
+			waiting = append(waiting, job)
 		} else if !strings.HasPrefix(operand, "%") {
 			complain(r, "wait", "%s: no such job", operand)
 		}
 	}
-	if len(candidates) == 0 {
+	if len(waiting) == 0 {
 		return statusUnknown
-	} else if interrupted := r.WaitUntil(func() bool { return slices.ContainsFunc(candidates, isDone) }); interrupted != 0 {
+	} else if interrupted := r.WaitUntil(func() bool { return slices.ContainsFunc(waiting, isDone) }); interrupted != 0 {
 		return interrupted
 	}
-	return reap(r, candidates[slices.IndexFunc(candidates, isDone)], o)
+	return reap(r, waiting[slices.IndexFunc(waiting, isDone)], o)
 }
 
 func noJobControl(r *runner, args []string) int {
