@@ -52,7 +52,8 @@ func isText(h Hole) bool { return !h.IsNumber }
 
 func (at location) load(c *Context) int64 {
 	v := c.Lookup(at.sym)
-	text, valid := "", true
+	var text string
+	var valid bool
 	if at.keyed {
 		text, _ = v.Under(at.key)
 	} else if text, _, valid = v.At(at.index); !valid {

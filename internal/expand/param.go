@@ -246,7 +246,7 @@ func compileIndirect(pointer *source, apply operator, in setting) piece {
 // follow passes on the parameter that s names.
 func (s *source) follow(c *Context, use func(*source)) {
 	var name string
-	set := true
+	var set bool
 	switch v := c.Raw(s.sym); {
 	case s.isVar && s.subscript == nil && s.list == nil && v.Is(state.NameRef) && v.IsSet():
 		name, _ = v.Text()

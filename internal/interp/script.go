@@ -94,7 +94,7 @@ func (r *Runner) RunText(script Script) (ok bool) {
 			break
 		}
 	}
-	if !ran && !(script.main && r.Interactive()) {
+	if !ran && (!script.main || !r.Interactive()) {
 		r.Status = 0
 	}
 	return true

@@ -1,6 +1,7 @@
 package find
 
 import (
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -154,10 +155,10 @@ func typeText(e *filetree.Entry, follow bool) string {
 	mode := e.Type
 	if follow && mode.IsSymlink() {
 		info, err := e.Dir.Stat(e.Name)
-		switch mode = info.Mode; err { //nolint:errorlint // errnos are bare
-		case vfs.ELOOP:
+		switch mode = info.Mode; {
+		case errors.Is(err, vfs.ELOOP):
 			return "L"
-		case vfs.ENOENT, vfs.ENOTDIR:
+		case errors.Is(err, vfs.ENOENT), errors.Is(err, vfs.ENOTDIR):
 			return "N"
 		}
 	}
