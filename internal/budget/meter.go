@@ -146,23 +146,3 @@ func (m *Meter) Close() {
 	}
 	m.held, m.spare = 0, 0
 }
-
-// Grow returns s with room for n more elements of size bytes each, charging m
-// for the capacity added. In all, s is charged cap(s)*size.
-func Grow[S ~[]E, E any](m *Meter, s S, n, size int) (S, error) {
-	if n >= 0 && cap(s)-len(s) >= n {
-		return s, nil
-	}
-	need := len(s) + n
-	if n < 0 || need < 0 || need > math.MaxInt/4/size {
-		return s, m.Reserve(-1)
-	}
-	capacity := max(need, 2*cap(s))
-	if !m.TryReserve((capacity - cap(s)) * size) {
-		capacity = max(need, cap(s)+cap(s)/8)
-		if err := m.Reserve((capacity - cap(s)) * size); err != nil {
-			return s, err
-		}
-	}
-	return append(make(S, 0, capacity), s...), nil
-}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/whelk-sh/whelk/bash/command"
+	"github.com/whelk-sh/whelk/internal/budget"
 	"github.com/whelk-sh/whelk/internal/state"
 	"github.com/whelk-sh/whelk/vfs"
 )
@@ -205,6 +206,10 @@ func (r *Runner) ReadRecord(file *vfs.File, dst []byte, delimiter byte, limit in
 		}
 		start := len(dst)
 		var err error
+		if start > 1<<20 && cap(dst)-start < step { // append would copy a long line dozens of times
+			dst, err = budget.Move(&r.Meter, dst, 2*start, 1)
+			state.Check(err)
+		}
 		dst, err = file.ReadUntil(dst, delimiter, step)
 		n := len(dst) - start
 		if r.Work(50 + n); len(dst) > 1<<10 {

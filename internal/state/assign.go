@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/whelk-sh/whelk/internal/ast"
+	"github.com/whelk-sh/whelk/internal/budget"
 	"github.com/whelk-sh/whelk/internal/chars"
 )
 
@@ -67,10 +68,15 @@ func (s *State) extend(v *Var, text string) {
 		return
 	}
 	size := len(old) + len(text)
-	spare := min(size/2+16, 16<<20)
+	spare := min(size/2+16, max(size/4, 16<<20), 1<<30)
 	s.Charge(size + spare)
+	buffer, err := budget.Move(&s.Meter, unsafe.Slice(unsafe.StringData(old), len(old)), size+spare, 1)
+	if err != nil {
+		s.Meter.Release(size + spare)
+		Check(err)
+	}
 	s.Meter.Release(v.textCost())
-	buffer := append(append(make([]byte, 0, size+spare), old...), text...)
+	buffer = append(buffer, text...)
 	v.text, v.has, v.spare = unsafe.String(&buffer[0], size), hasText, int32(spare)
 }
 
