@@ -13,6 +13,7 @@ import (
 type files struct {
 	mounts []mount
 	seeds  []seed
+	policy vfs.Policy
 }
 
 type mount struct {
@@ -22,26 +23,29 @@ type mount struct {
 }
 
 type seed struct {
-	path     string
-	data     []byte
-	load     func(context.Context) ([]byte, error)
-	size     int64
-	readOnly bool
+	path string
+	vfs.Placed
 }
 
 // WithFile gives the shell a file of the user's, and the directories above it.
-// A relative path starts at the working directory. The data is copied.
-func WithFile(path string, data []byte) Option { return withSeed(seed{path: path, data: data}) }
+// A relative path starts at the working directory. The data is copied. Over a
+// mount the file is held in memory, and the back end does not change.
+func WithFile(path string, data []byte) Option {
+	return withSeed(seed{path, vfs.Placed{Perm: 0o644, Data: data}})
+}
 
 // WithReadOnlyFile is [WithFile] for a file that scripts can neither change nor remove.
 func WithReadOnlyFile(path string, data []byte) Option {
-	return withSeed(seed{path: path, data: data, readOnly: true})
+	return func(c *config) error {
+		c.files.policy.ReadOnly = append(c.files.policy.ReadOnly, path)
+		return withSeed(seed{path, vfs.Placed{Perm: 0o444, Data: data}})(c)
+	}
 }
 
 // WithLazyFile is [WithFile] for content that is loaded once, when a script
 // first reads it. Until then the file shows the given size.
 func WithLazyFile(path string, size int64, load func(context.Context) ([]byte, error)) Option {
-	return withSeed(seed{path: path, size: size, load: load})
+	return withSeed(seed{path, vfs.Placed{Perm: 0o644, Size: size, Load: load}})
 }
 
 func withSeed(s seed) Option {
@@ -65,12 +69,7 @@ func WithFS(path string, fsys fs.FS) Option {
 	return WithMount(path, vfs.FromFS(fsys), vfs.MountOverlay)
 }
 
-func (s *Shell) absolute(name string) string {
-	if path.IsAbs(name) {
-		return path.Clean(name)
-	}
-	return path.Join(s.config.directory(), name)
-}
+func (s *Shell) absolute(name string) string { return s.config.absolute(name) }
 
 func (s *Shell) populate() error {
 	for _, m := range s.config.files.mounts {
@@ -85,12 +84,12 @@ func (s *Shell) populate() error {
 		}
 	}
 	for _, file := range s.config.files.seeds {
-		if err := s.plant(&root, file); err != nil {
+		if err := s.fs.Place(s.absolute(file.path), file.Placed); err != nil {
 			return fmt.Errorf("bash: writing %s: %w", file.path, err)
 		}
 	}
 	s.config.files.seeds = nil
-	return nil
+	return s.restrict()
 }
 
 // makeDirs is MkdirAll, with the new directories given to the user.
@@ -102,30 +101,7 @@ func (s *Shell) makeDirs(root *vfs.View, dir string) error {
 	} else if err := root.Mkdir(dir, 0o755); err != nil {
 		return err
 	}
-	return s.give(root, dir)
-}
-
-func (s *Shell) give(root *vfs.View, name string) error {
-	return root.Chown(name, int(s.config.user.UID), int(s.config.user.GID))
-}
-
-func (s *Shell) plant(root *vfs.View, file seed) error {
-	name := s.absolute(file.path)
-	err := s.makeDirs(root, path.Dir(name))
-	switch {
-	case err != nil:
-		return err
-	case file.load != nil:
-		err = root.WriteLazyFile(name, file.size, 0o644, file.load)
-	case file.readOnly:
-		return root.WriteFile(name, file.data, 0o444)
-	default:
-		err = root.WriteFile(name, file.data, 0o644)
-	}
-	if err != nil {
-		return err
-	}
-	return s.give(root, name)
+	return root.Chown(dir, int(s.config.user.UID), int(s.config.user.GID))
 }
 
 // FS is the shell's filesystem. Its views read and write files from Go.

@@ -63,8 +63,11 @@ func (s *Shell) observe(ctx context.Context, script string, run func(context.Con
 			script, err = hooks.BeforeScript(ctx, script)
 		}
 	}
+	s.trace(ctx, Event{Kind: ScriptStarted, Script: script}, nil)
 	if err == nil {
-		result, err = run(ctx, script)
+		if result, err = run(ctx, script); s.config.historyFile != "" {
+			s.saveHistory(ctx, script)
+		}
 	} else {
 		result, err = &Result{Status: StatusVetoed}, &VetoError{err}
 	}
@@ -73,11 +76,12 @@ func (s *Shell) observe(ctx context.Context, script string, run func(context.Con
 			hooks.AfterScript(ctx, result, err)
 		}
 	}
+	s.trace(ctx, Event{Kind: ScriptEnded, Status: result.Status, Time: result.Time}, err)
 	return result, err
 }
 
 func (s *Shell) interceptor() interp.Interceptor {
-	if !slices.ContainsFunc(s.config.hooks, func(h Hooks) bool { return h.BeforeCommand != nil || h.AfterCommand != nil }) {
+	if len(s.config.tracers) == 0 && !slices.ContainsFunc(s.config.hooks, func(h Hooks) bool { return h.BeforeCommand != nil || h.AfterCommand != nil }) {
 		return nil
 	}
 	return s.intercept
@@ -90,12 +94,18 @@ func (s *Shell) intercept(ctx context.Context, inv interp.Invocation, run func([
 			err = hooks.BeforeCommand(ctx, c)
 		}
 	}
+	if err != nil {
+		c.Status = StatusVetoed
+		s.traceCommand(ctx, CommandRefused, c, err)
+	}
 	if _, refused := errors.AsType[Refusal](err); refused {
 		return 0, err
 	} else if err == nil {
+		s.traceCommand(ctx, CommandStarted, c, nil)
 		start := time.Now()
 		c.Status = run(c.Args)
 		c.Time = time.Since(start)
+		defer s.traceCommand(ctx, CommandEnded, c, nil)
 	}
 	for _, hooks := range s.config.hooks {
 		if hooks.AfterCommand != nil && err == nil {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/whelk-sh/whelk/bash/command"
 	"github.com/whelk-sh/whelk/internal/budget"
+	"github.com/whelk-sh/whelk/internal/scrub"
 	"github.com/whelk-sh/whelk/internal/state"
 	"github.com/whelk-sh/whelk/vfs"
 )
@@ -39,6 +40,12 @@ type config struct {
 	own        command.List
 	filters    []func(name string) bool
 	hooks      []Hooks
+	allowed    allowlist
+
+	hostEnv, secretNames []string
+	tracers              []tracer
+	logScripts           bool
+	historyFile          string
 }
 
 func defaultConfig() config {
@@ -46,6 +53,33 @@ func defaultConfig() config {
 		user: vfs.User{Name: "user", UID: 1000, GID: 1000, Home: "/home/user"}, hostname: "sandbox",
 		now: time.Now, random: crand.Reader, limits: defaultLimits(),
 	}
+}
+
+// configure applies options, and then what must come after them all.
+func configure(options []Option) (*config, error) {
+	c := defaultConfig()
+	for _, option := range options {
+		if err := option(&c); err != nil {
+			return nil, err
+		}
+	}
+	if len(c.hostEnv) > 0 {
+		c.env, c.hostEnv = append((&scrub.Scrubber{Names: c.secretNames}).Env(c.hostEnv), c.env...), nil
+	}
+	if c.historyFile != "" {
+		c.env = append(c.env, "HISTFILE="+c.absolute(c.historyFile))
+	}
+	if c.allowed.refusesOptions() { // last, so that it sees what other hooks have changed
+		c.hooks = append(c.hooks, Hooks{BeforeCommand: c.allowed.check})
+	}
+	return &c, nil
+}
+
+func (c *config) absolute(name string) string {
+	if path.IsAbs(name) {
+		return path.Clean(name)
+	}
+	return path.Join(c.directory(), name)
 }
 
 func (c *config) directory() string { return cmp.Or(c.dir, c.user.Home) }

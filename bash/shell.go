@@ -9,6 +9,7 @@ import (
 
 	"github.com/whelk-sh/whelk/internal/budget"
 	"github.com/whelk-sh/whelk/internal/interp"
+	"github.com/whelk-sh/whelk/internal/scrub"
 	"github.com/whelk-sh/whelk/internal/shellbuiltin"
 	"github.com/whelk-sh/whelk/vfs"
 )
@@ -25,6 +26,7 @@ type Shell struct {
 	registry registry
 	session  *interp.Session
 	used     lifetime
+	secrets  atomic.Pointer[scrub.Scrubber] // nil without a trace
 
 	turn    chan struct{} // holds a token during a call
 	closed  atomic.Bool
@@ -34,17 +36,20 @@ type Shell struct {
 // New makes a shell. With no options it has the native commands, an empty home
 // directory and the default limits. Close it to give back what it holds.
 func New(options ...Option) (*Shell, error) {
-	c := defaultConfig()
-	for _, option := range options {
-		if err := option(&c); err != nil {
-			return nil, err
-		}
+	c, err := configure(options)
+	if err != nil {
+		return nil, err
 	}
-	s := newShell(c)
+	s := newShell(*c)
 	s.fs = vfs.New(s.fsConfig())
-	err := s.populate()
+	err = s.populate()
 	if err == nil {
 		err = s.start(s.config.directory(), s.config.environment())
+	}
+	if err == nil && c.historyFile != "" {
+		if err = s.loadHistory(); err != nil {
+			s.session.Close()
+		}
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.release())
@@ -57,6 +62,9 @@ func newShell(c config) *Shell {
 	limits := &s.config.limits
 	s.budget = budget.New(budget.Limits{Work: limits.Work, Memory: limits.Memory, Depth: limits.Depth}, c.pool)
 	s.registry.init(&s.config)
+	if len(c.tracers) > 0 {
+		s.secrets.Store(c.scrubber())
+	}
 	return s
 }
 

@@ -25,7 +25,7 @@ func (d *Dir) Entries() ([]DirEntry, error) {
 	if err := d.permit(d.cwd, CanRead); err != nil {
 		return nil, err
 	}
-	return d.entries(d.cwd)
+	return d.visibleEntries(d.cwd)
 }
 
 // Close must be called once, after which d must not be used.

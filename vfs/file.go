@@ -23,6 +23,7 @@ type description struct {
 	handles  atomic.Int32
 	flags    Flag
 	terminal bool
+	sealed   bool // the policy makes the file read-only
 }
 
 // The states of a handle.

@@ -13,6 +13,8 @@ import (
 	"io"
 	"sync"
 	"time"
+
+	"github.com/whelk-sh/whelk/internal/budget"
 )
 
 // The longest path and the longest name in one, in bytes.
@@ -84,6 +86,9 @@ type FS struct {
 	bytes, inodes int64
 	linked        map[uint64]*node // files that ever had a second name
 	frozenLinked  map[uint64]*node // the same, in the image that this tree grew from
+
+	policy    *policy
+	ruleMeter *budget.Meter // for matching the policy's globs
 
 	mounts    []*mount
 	epoch     uint32 // names from back ends are trusted within one epoch

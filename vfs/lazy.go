@@ -5,6 +5,7 @@ import "context"
 // lazyContent is loaded at most once with success, for all forks together.
 type lazyContent struct {
 	turn    chan struct{} // holds a token while someone loads
+	name    string        // where the file was made, by which a snapshot knows it
 	load    func(context.Context) ([]byte, error)
 	content content
 }
@@ -23,10 +24,14 @@ func (v *View) WriteLazyFile(name string, size int64, perm Mode, load func(conte
 		}
 		n, err := v.create(&at, ModeRegular|perm.Perm()&^v.Umask, "")
 		if err == nil {
-			n.origin = &origin{lazy: &lazyContent{turn: make(chan struct{}, 1), load: load}, size: size, blocks: blocksFor(size)}
+			n.origin = lazyOrigin(at.path(), size, load)
 		}
 		return err
 	})
+}
+
+func lazyOrigin(name string, size int64, load func(context.Context) ([]byte, error)) *origin {
+	return &origin{lazy: &lazyContent{turn: make(chan struct{}, 1), name: name, load: load}, size: size, blocks: blocksFor(size)}
 }
 
 func (l *lazyContent) get(ctx context.Context) (content, error) {

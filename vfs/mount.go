@@ -41,7 +41,7 @@ func (fs *FS) Mount(path string, backend Backend, mode MountMode) error {
 	}
 	fs.lock()
 	defer fs.mu.Unlock()
-	n, err := v.makeMountPoint(path)
+	n, err := v.makeMountPoint(path, User{})
 	if err != nil {
 		return err
 	}
@@ -63,7 +63,7 @@ func (fs *FS) Mount(path string, backend Backend, mode MountMode) error {
 }
 
 // makeMountPoint makes what is missing of path in memory, whatever it lies in.
-func (v *View) makeMountPoint(path string) (*node, error) {
+func (v *View) makeMountPoint(path string, owner User) (*node, error) {
 	if err := checkPath(path); err != nil {
 		return nil, err
 	}
@@ -73,11 +73,8 @@ func (v *View) makeMountPoint(path string) (*node, error) {
 			return nil, err
 		}
 		if at.node == nil {
-			if at.node, err = v.create(&at, ModeDir|0o755, ""); err != nil {
+			if at.node, err = v.createInMemory(&at, ModeDir|0o755, owner); err != nil {
 				return nil, err
-			}
-			if at.dir.mount != nil && at.dir.mount.mode != MountOverlay {
-				at.node.mount, at.dir.ownAttributes = nil, false
 			}
 		}
 		if v.cwd = at.node; !v.cwd.mode.IsDir() {

@@ -50,11 +50,20 @@ func (v *View) mayAdd(at *location) error {
 	if at.dir.nlink == 0 {
 		return ENOENT
 	}
+	if err := v.mayChange(at); err != nil {
+		return err
+	}
 	return v.permit(at.dir, CanWrite)
 }
 
 // mayRemove checks that the name at a location can be taken away.
 func (v *View) mayRemove(at *location) error {
+	if err := v.mayChange(at); err != nil {
+		return err
+	}
+	if at.node.mountPoint && at.node.dir == nil {
+		return EBUSY
+	}
 	if err := v.permit(at.dir, CanWrite); err != nil {
 		return err
 	}
@@ -154,9 +163,12 @@ func (v *View) Symlink(target, name string) error {
 	}
 	return v.transact(func() error {
 		at, err := v.vacancy(name, false)
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
+		}
+		switch _, above := v.sealed(&at); {
+		case above: // it would lead the read-only path elsewhere
+			return EROFS
 		case !at.dir.writesThrough():
 			_, err = v.create(&at, ModeSymlink|0o777, target)
 			return err
@@ -188,12 +200,16 @@ func (v *View) Link(oldname, newname string) error {
 		if err != nil {
 			return err
 		}
+		if from.denied {
+			return EACCES
+		}
 		to, err := v.vacancy(newname, false)
+		sealed, _ := v.sealed(&from)
 		n := from.node
 		switch {
 		case err != nil:
 			return err
-		case n.mount != to.dir.mount || n.role == roleDescriptor:
+		case n.mount != to.dir.mount || n.role == roleDescriptor || sealed:
 			return EXDEV
 		case n.mode.IsDir() || n.role != rolePlain || !v.owns(n) && v.permit(n, CanRead|CanWrite) != nil:
 			return EPERM
@@ -365,6 +381,9 @@ func (n *node) contains(dir *node) bool {
 
 func (v *View) mayRename(from, to *location) error {
 	if err := v.mayRemove(from); err != nil {
+		return err
+	}
+	if err := v.mayMove(from, to); err != nil {
 		return err
 	}
 	isDir := from.node.mode.IsDir()

@@ -43,11 +43,13 @@ func (v *View) open(name string, flag Flag, perm Mode) (*File, error) {
 		return nil, EEXIST
 	case (at.slash || flag&Directory != 0) && !at.node.mode.IsDir():
 		return nil, ENOTDIR
+	case at.denied:
+		return nil, EACCES
 	case at.node.role != roleDescriptor:
-		return v.openNode(at.node, flag)
+		return v.openAt(&at, flag)
 	}
 	if n := v.reopenable(at.name); n != nil {
-		return v.openNode(n, flag)
+		return v.openSealed(n, flag, v.descriptor(at.name).desc.sealed)
 	}
 	return v.descriptor(at.name).Dup(v.Ctx), nil
 }

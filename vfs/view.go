@@ -60,6 +60,9 @@ func (v *View) findDirectory(name string, want Access) (*node, error) {
 	if !at.node.mode.IsDir() {
 		return nil, ENOTDIR
 	}
+	if at.denied {
+		return nil, EACCES
+	}
 	return at.node, v.permit(at.node, want)
 }
 
@@ -102,6 +105,12 @@ func (v *View) Access(name string, want Access) error {
 	if err != nil {
 		return err
 	}
+	if at.denied && want != 0 {
+		return EACCES
+	}
+	if sealed, _ := v.sealed(&at); sealed && want&CanWrite != 0 && (at.node.dir != nil || at.node.mode.IsRegular()) {
+		return EROFS
+	}
 	return v.permit(at.node, want)
 }
 
@@ -113,7 +122,7 @@ func (v *View) ReadDir(name string) ([]DirEntry, error) {
 	if err != nil {
 		return nil, err
 	}
-	return v.entries(dir)
+	return v.visibleEntries(dir)
 }
 
 // Readlink returns the target of a symbolic link, and EINVAL for any other file.
@@ -315,14 +324,16 @@ func (v *View) alter(name string, follow following, change func(*node) error) er
 	if err != nil {
 		return err
 	}
-	n := at.node
+	n, sealed := at.node, false
 	if n.role == roleDescriptor {
 		if target := v.reopenable(at.name); target != nil {
-			n = target
+			n, sealed = target, v.descriptor(at.name).desc.sealed
 		}
+	} else if err := v.mayChange(&at); err != nil {
+		return err
 	}
 	switch {
-	case n.readOnly():
+	case n.readOnly() || sealed:
 		return EROFS
 	case n.role == roleProgram:
 		return EPERM

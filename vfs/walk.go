@@ -23,10 +23,11 @@ func (f following) follows(slash bool) bool {
 
 // location is the end of a walk.
 type location struct {
-	dir   *node
-	name  string // empty for the root
-	node  *node  // nil if dir has no such entry
-	slash bool   // the path ended in a slash
+	dir    *node
+	name   string // empty for the root
+	node   *node  // nil if dir has no such entry
+	slash  bool   // the path ended in a slash
+	denied bool   // the policy hides or denies the name
 }
 
 func (l *location) isDot() bool { return l.name == "" || l.name == "." || l.name == ".." }
@@ -62,8 +63,16 @@ func (v *View) walkFrom(dir *node, path string, follow following, links *int) (l
 		name, rest, slash := strings.Cut(path, "/")
 		rest = trimSlashes(rest)
 		n, err := v.step(dir, name)
-		at := location{dir, name, n, slash}
-		if n != nil && n.mode.IsSymlink() && (rest != "" || follow.follows(slash)) {
+		at := location{dir: dir, name: name, node: n, slash: slash}
+		if err == nil && v.restricted() {
+			var hidden bool
+			if hidden, at.denied = v.judge(dir, name); hidden {
+				at.node, n = nil, nil
+			} else if at.denied && n != nil && n.mode.IsSymlink() && follow.follows(slash) {
+				return at, EACCES
+			}
+		}
+		if n != nil && n.mode.IsSymlink() && !at.denied && (rest != "" || follow.follows(slash)) {
 			inner := followAlways
 			if rest == "" && follow == followNoSlash {
 				inner = follow
@@ -76,6 +85,8 @@ func (v *View) walkFrom(dir *node, path string, follow following, links *int) (l
 			return at, err
 		case at.node == nil:
 			return at, ENOENT
+		case at.denied:
+			return at, EACCES
 		case !at.node.mode.IsDir():
 			return at, ENOTDIR
 		}
