@@ -142,7 +142,7 @@ func (c *Context) compileParam(p *ast.Param, in setting) piece {
 	case p.Indirect && s.isVar && s.list != nil && p.Op == "":
 		return listPiece(s.keys, s.star, in.quoted)
 	case p.Indirect:
-		return compileIndirect(s, c.compileOperator(p, in), in)
+		return compileIndirect(s, c.compileOperator(p, in), in, p.Op == "")
 	}
 	return c.compileOperator(p, in)(s)
 }
@@ -229,18 +229,35 @@ func compileLength(s *source) piece {
 	return piece{compute: count, text: func(c *Context) string { return strconv.FormatInt(count(c), 10) }}
 }
 
-func compileIndirect(pointer *source, apply operator, in setting) piece {
+func compileIndirect(pointer *source, apply operator, in setting, bare bool) piece {
 	role := expanded
 	if in.quoted {
 		role = quoted
 	}
 	return piece{emit: func(c *Context, b *builder) {
+		if bare {
+			if text, ok := pointer.plainTarget(c); ok {
+				b.add(text, in.quoted)
+				return
+			}
+		}
 		pointer.follow(c, func(s *source) {
 			result := apply(s)
 			result.role = role
 			emit(c, b, []piece{result})
 		})
 	}}
+}
+
+// plainTarget is the common case of follow: a variable that names another, which is set.
+func (s *source) plainTarget(c *Context) (text string, ok bool) {
+	if s.isVar && s.subscript == nil && s.list == nil && !c.Raw(s.sym).Is(state.NameRef) {
+		name, _ := c.Raw(s.sym).Text()
+		if sym, known := c.Names.Find(name); known && ast.IsName(name) {
+			return c.Text(sym)
+		}
+	}
+	return "", false
 }
 
 // follow passes on the parameter that s names.

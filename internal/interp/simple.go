@@ -83,7 +83,9 @@ func (c *simple) run(r *Runner, careful bool) {
 	}
 	r.release(m)
 	if status != 0 && r.traps.running == 0 {
-		r.Line, r.current = c.stmt.Line, c.stmt
+		if r.Line = c.stmt.Line; !c.named || r.Function(c.sym) == nil { // BASH_COMMAND keeps a function's last command
+			r.current = c.stmt
+		}
 	}
 	if r.finish(status); r.process.pending.Load() != 0 {
 		r.handleSignals()

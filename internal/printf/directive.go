@@ -26,8 +26,9 @@ type Directive struct {
 // Parse reads the directive whose text, after the "%", starts s. Length
 // modifiers are skipped. It returns the number of bytes read.
 func Parse(s string) (d Directive, n int) {
-	rest := strings.TrimLeft(s, "-+ #0'")
-	for _, flag := range []byte(s[:len(s)-len(rest)]) {
+	rest := s
+	for ; rest != "" && rest[0] <= '0' && strings.IndexByte("-+ #0'", rest[0]) >= 0; rest = rest[1:] {
+		flag := rest[0]
 		d.Left, d.Plus, d.Space = d.Left || flag == '-', d.Plus || flag == '+', d.Space || flag == ' '
 		d.Alternate, d.Zero = d.Alternate || flag == '#', d.Zero || flag == '0'
 	}
@@ -36,7 +37,10 @@ func Parse(s string) (d Directive, n int) {
 	if strings.HasPrefix(rest, ".") {
 		d.Precision, d.PrecisionArg, rest = number(rest[1:])
 	}
-	if rest = strings.TrimLeft(rest, "hlLjzt"); rest != "" {
+	for rest != "" && strings.IndexByte("hlLjzt", rest[0]) >= 0 {
+		rest = rest[1:]
+	}
+	if rest != "" {
 		d.Verb, rest = rest[0], rest[1:]
 	}
 	return d, len(s) - len(rest)

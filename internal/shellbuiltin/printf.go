@@ -282,8 +282,7 @@ func (f *formatter) float(d *printf.Directive) {
 		f.warn("%s: invalid number", arg)
 	}
 	// A double gives the same digits unless there are many, or the text may be a tie.
-	roughly := len(text) < 10 && d.Precision < 7 && math.Abs(value) < 1e9 && !strings.ContainsAny(text, "eE") &&
-		!strings.HasSuffix(strings.TrimRight(text, "0."), "5")
+	roughly := len(text) < 10 && d.Precision < 7 && math.Abs(value) < 1e9 && !strings.ContainsAny(text, "eE") && !mayTie(d, text)
 	if !roughly && !math.IsInf(value, 0) && !math.IsNaN(value) && value != 0 {
 		if precise, _, err := big.ParseFloat(text, 0, 64, big.ToNearestEven); err == nil {
 			f.buffer = d.AppendBig(f.buffer, precise)
@@ -291,6 +290,14 @@ func (f *formatter) float(d *printf.Directive) {
 		}
 	}
 	f.buffer = d.AppendFloat(f.buffer, value)
+}
+
+// mayTie reports whether a decimal number could lie halfway between two results.
+func mayTie(d *printf.Directive, text string) bool {
+	if _, decimals, _ := strings.Cut(text, "."); d.Verb|0x20 == 'f' && len(decimals) <= d.Precision {
+		return false
+	}
+	return strings.HasSuffix(strings.TrimRight(text, "0."), "5")
 }
 
 // floatPrefix returns the longest prefix of text that is a number, in Go's syntax.
