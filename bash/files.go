@@ -88,6 +88,9 @@ func (s *Shell) populate() error {
 			return fmt.Errorf("bash: writing %s: %w", file.path, err)
 		}
 	}
+	if s.config.dir != "" || len(s.config.files.mounts)+len(s.config.files.seeds) > 0 {
+		s.initial = s.fs.Fork(s.fsConfig())
+	}
 	s.config.files.seeds = nil
 	return s.restrict()
 }

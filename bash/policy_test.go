@@ -126,3 +126,7 @@ func TestHistoryFile(t *testing.T) {
 	expect(t, sh, "TOKEN=abc", "")
 	expect(t, sh, "history; cat h", "    1  old\n    2  TOKEN=abc\nold\nTOKEN=[REDACTED]\n")
 }
+
+func lazy(name, text string) bash.Option {
+	return bash.WithLazyFile(name, 1, func(context.Context) ([]byte, error) { return []byte(text), nil })
+}

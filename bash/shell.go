@@ -25,6 +25,8 @@ type Shell struct {
 	budget   *budget.Budget
 	registry registry
 	session  *interp.Session
+	initial  *vfs.FS // the files at the start, unless they were only the usual ones
+	applied  atomic.Int64
 	used     lifetime
 	secrets  atomic.Pointer[scrub.Scrubber] // nil without a trace
 

@@ -1,10 +1,12 @@
 package vfs
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
 	"maps"
+	"path"
 	"slices"
 )
 
@@ -18,179 +20,238 @@ const (
 	Removed
 )
 
-// Change is one difference between an overlay and its back end.
+// Change is one difference between a filesystem and an earlier fork of it.
 type Change struct {
 	Kind     ChangeKind
-	Path     string // relative to the mount point
+	Path     string // relative to the directory that was compared
 	Old, New Mode   // zero where there is no file
-	From     string // the back end's path of a file that was moved here with its content unchanged
+	From     string // for an added file that was moved here, the path of its removal
 }
 
-// Changes lists how the overlay mounted at path differs from its back end in names, contents and modes.
+// Changes lists how the names, contents and modes below dir differ from those of since, an earlier fork.
 // A directory comes before what is added to it and after what is removed from it; otherwise names are sorted.
-// It looks only at what the overlay has touched.
-func (fs *FS) Changes(ctx context.Context, path string) ([]Change, error) {
-	v := fs.RootView(ctx)
-	fs.lock()
-	defer fs.mu.Unlock()
-	top, err := v.findDirectory(path, 0)
+// What the policy hides or denies is left out. It looks only at what has been touched, and so
+// not into writable mounts: if dir is in one, it fails with ENOTSUP.
+func (fs *FS) Changes(ctx context.Context, dir string, since *FS) ([]Change, error) {
+	c, err := compare(ctx, dir, since, fs)
 	if err != nil {
 		return nil, err
 	}
-	if !top.mountPoint || top.mount.mode != MountOverlay {
-		return nil, EINVAL
+	var changes []Change
+	for _, d := range c.found {
+		if d.From != "" && fs.policy.covers(path.Join(c.top, d.From)) {
+			d.From = ""
+		}
+		if !fs.policy.covers(path.Join(c.top, d.Path)) {
+			changes = append(changes, d.Change)
+		}
 	}
-	c := comparison{View: v, mount: top.mount}
-	err = c.directory(top, ".", true)
-	return c.changes, err
+	return changes, nil
 }
 
+// comparison works on forks of its own, so it sees nothing move.
 type comparison struct {
-	View
-	mount   *mount
-	changes []Change
+	old, new  View
+	top       string
+	sameLinks bool // only then does a shared directory mean shared contents
+	found     []difference
 }
 
-func (c *comparison) baseEntries(dir string) (list []DirEntry, err error) {
-	err = c.unlocked(func() (err error) {
-		list, err = c.mount.backend.ReadDir(c.Ctx, dir)
-		return err
-	})
-	sortEntries(list)
-	return list, err
+type difference struct {
+	Change
+	old, new *node
 }
 
-func (c *comparison) directory(dir *node, path string, inBase bool) error {
-	if len(path) > MaxPath {
+func compare(ctx context.Context, dir string, before, after *FS) (*comparison, error) {
+	after.Refresh()
+	c := &comparison{old: before.Fork(before.config).RootView(ctx), new: after.Fork(after.config).RootView(ctx)}
+	c.sameLinks = maps.Equal(c.old.fs.frozenLinked, c.new.fs.frozenLinked)
+	c.top = c.new.resolveExisting(path.Join("/", dir))
+	c.old.fs.mu.Lock()
+	defer c.old.fs.mu.Unlock()
+	c.new.fs.mu.Lock()
+	defer c.new.fs.mu.Unlock()
+	a, errOld := c.old.findDirectory(c.top, 0)
+	b, err := c.new.findDirectory(c.top, 0)
+	switch {
+	case err != nil && (errOld != nil || !errors.Is(err, ENOENT)):
+		return nil, err
+	case errOld != nil && !errors.Is(errOld, ENOENT) && !errors.Is(errOld, ENOTDIR):
+		return nil, errOld
+	case b != nil && b.writesThrough():
+		return nil, ENOTSUP
+	}
+	err = c.directory(a, b, ".")
+	c.findMoves()
+	return c, err
+}
+
+// directory compares two directories, of which either may be nil.
+func (c *comparison) directory(a, b *node, dir string) error {
+	if len(dir) > MaxPath {
 		return ENAMETOOLONG
 	}
-	names, err := c.candidates(dir, path, inBase)
+	names, err := c.candidates(a, b)
 	if err != nil {
 		return err
 	}
-	for _, name := range slices.Sorted(maps.Keys(names)) {
-		n, err := c.lookup(dir, name)
-		if err == nil && n != nil {
-			err = c.freshen(n)
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		old, errOld := c.old.child(a, name)
+		n, errNew := c.new.child(b, name)
+		if err := errors.Join(errOld, errNew, context.Cause(c.new.Ctx)); err != nil {
+			return err
 		}
-		if err == nil && (n == nil || n.mount == c.mount) {
-			err = c.entry(n, Path{path, name}, inBase)
-		}
-		if err != nil {
+		if err := c.entry(old, n, Path{dir, name}.String()); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// candidates are the names in dir that may differ.
-func (c *comparison) candidates(dir *node, path string, inBase bool) (map[string]bool, error) {
-	names := map[string]bool{}
-	if dir.origin != nil && dir.origin.dirPath() == path && inBase {
-		maps.Copy(names, dir.dir.hidden)
-		for _, entry := range dir.dir.frozen {
-			names[entry.name] = true
-		}
-		for name, n := range dir.dir.live {
-			if !n.mirror {
-				names[name] = true
+// child is lookup with attributes, in a directory that may be nil.
+func (v *View) child(dir *node, name string) (*node, error) {
+	if dir == nil {
+		return nil, nil
+	}
+	n, err := v.lookup(dir, name)
+	if n != nil {
+		err = v.freshen(n)
+	}
+	return n, err
+}
+
+func sameOrigin(a, b *node) bool {
+	return a.origin != nil && b.origin != nil && a.mount == b.mount && a.origin.path == b.origin.path && a.origin.lazy == b.origin.lazy
+}
+
+// candidates are the names that may differ.
+func (c *comparison) candidates(a, b *node) (names []string, err error) {
+	if a != nil && b != nil && (sameOrigin(a, b) || a.origin == nil && b.origin == nil && a.role == b.role) {
+		for _, pair := range [...][2]*directory{{a.dir, b.dir}, {b.dir, a.dir}} {
+			names = slices.AppendSeq(names, maps.Keys(pair[0].hidden))
+			for _, entry := range pair[0].frozen {
+				if !c.sameLinks || pair[1].findFrozen(entry.name) != entry.node {
+					names = append(names, entry.name)
+				}
 			}
 		}
 		return names, nil
 	}
-	entries, err := c.entries(dir)
-	if err == nil && inBase {
-		var base []DirEntry
-		base, err = c.baseEntries(path)
-		entries = append(entries, base...)
+	var before, after []DirEntry
+	if a != nil {
+		before, err = c.old.entries(a)
 	}
-	for _, entry := range entries {
-		names[entry.Name] = true
+	if b != nil && err == nil {
+		after, err = c.new.entries(b)
+	}
+	for _, entry := range slices.Concat(before, after) {
+		names = append(names, entry.Name)
 	}
 	return names, err
 }
 
-func (c *comparison) entry(n *node, path Path, inBase bool) error {
-	var old Info
-	var oldTarget string
-	if inBase {
-		var err error
-		if old, oldTarget, err = c.describe(c.mount.backend, path); errors.Is(err, ENOENT) {
-			old = Info{}
-		} else if err != nil {
-			return err
-		}
-	}
-	if old.Mode != 0 && (n == nil || n.mode.Type() != old.Mode.Type()) {
-		if err := c.removed(path, old.Mode); err != nil {
-			return err
-		}
-		old = Info{}
-	}
-	if n == nil {
-		return nil
-	}
-	change := Change{Kind: Modified, Path: path.String(), Old: old.Mode, New: n.mode}
-	if o := n.origin; o != nil && o.lazy == nil && n.dir == nil && o.path != path {
-		change.From = o.path.String()
-	}
-	same := old.Mode == n.mode
-	switch {
-	case old.Mode == 0:
-		change.Kind = Added
-	case n.mode.IsSymlink():
-		same = n.text == oldTarget
-	case same && n.mode.IsRegular():
-		same = n.origin != nil && n.origin.path == path || n.origin == nil && old.Size == n.content.size && c.sameContent(n, path)
-	}
-	if !same {
-		c.changes = append(c.changes, change)
-	}
-	if n.dir != nil {
-		return c.directory(n, change.Path, old.Mode != 0)
-	}
-	return nil
-}
-
-func (c *comparison) sameContent(n *node, path Path) (same bool) {
-	ours := n.content.share()
-	err := c.unlocked(func() error {
-		handle, err := c.mount.backend.Open(c.Ctx, path)
-		if err != nil {
-			return err
-		}
-		defer func() { _ = handle.Close() }()
-		buffer := make([]byte, min(ours.size, chunkSize))
-		for offset := int64(0); offset < ours.size; {
-			run := ours.run(offset)
-			count, err := handle.ReadAt(buffer[:len(run)], offset)
-			if err != nil && !errors.Is(err, io.EOF) || !slices.Equal(buffer[:count], run) {
+func (c *comparison) entry(a, b *node, name string) error {
+	if a != nil && (b == nil || a.mode.Type() != b.mode.Type()) {
+		if a.dir != nil {
+			if err := c.directory(a, nil, name); err != nil {
 				return err
 			}
-			offset += int64(count)
 		}
-		same = true
+		c.found = append(c.found, difference{Change{Kind: Removed, Path: name, Old: a.mode}, a, nil})
+		a = nil
+	}
+	if b == nil {
 		return nil
-	})
-	return same && err == nil
+	} else if a == nil {
+		c.found = append(c.found, difference{Change{Kind: Added, Path: name, New: b.mode}, nil, b})
+	} else if a.mode != b.mode || a.mode.IsSymlink() && a.text != b.text || a.mode.IsRegular() && !c.sameContent(a, b) {
+		c.found = append(c.found, difference{Change{Kind: Modified, Path: name, Old: a.mode, New: b.mode}, a, b})
+	}
+	if b.dir == nil {
+		return nil
+	}
+	return c.directory(a, b, name)
 }
 
-func (c *comparison) removed(path Path, mode Mode) error {
-	if mode.IsDir() {
-		dir := path.String()
-		if len(dir) > MaxPath {
-			return ENAMETOOLONG
-		}
-		entries, err := c.baseEntries(dir)
-		for _, entry := range entries {
-			if err == nil {
-				err = c.entry(nil, Path{dir, entry.Name}, true)
-			}
-		}
-		if err != nil {
-			return err
+// sameContent takes what it cannot read as different. It loads no lazy file.
+func (c *comparison) sameContent(a, b *node) bool {
+	if sameOrigin(a, b) || a.image != nil && a.image == b.image {
+		return true
+	}
+	ctx := c.new.Ctx
+	old, size, errOld := a.reader(ctx)
+	defer old.close()
+	n, newSize, errNew := b.reader(ctx)
+	defer n.close()
+	if errOld != nil || errNew != nil || size != newSize {
+		return false
+	}
+	p, q := make([]byte, min(size, chunkSize)), make([]byte, min(size, chunkSize))
+	for offset := int64(0); offset < size; offset += chunkSize {
+		count := min(size-offset, chunkSize)
+		if old.fill(p[:count], offset) != nil || n.fill(q[:count], offset) != nil || !bytes.Equal(p[:count], q[:count]) || ctx.Err() != nil {
+			return false
 		}
 	}
-	c.changes = append(c.changes, Change{Kind: Removed, Path: path.String(), Old: mode})
-	return nil
+	return true
+}
+
+// nodeReader reads a file of a private fork, from memory or from its back end.
+type nodeReader struct {
+	content content
+	handle  Handle
+}
+
+func (n *node) reader(ctx context.Context) (r nodeReader, size int64, err error) {
+	switch {
+	case n.origin == nil:
+		r.content = n.content
+	case n.origin.lazy != nil:
+		r.content, err = n.origin.lazy.loaded()
+	default:
+		if r.handle, err = n.mount.backend.Open(ctx, n.origin.path); err != nil {
+			r.handle = nil
+		}
+		return r, n.origin.size, err
+	}
+	return r, r.content.size, err
+}
+
+func (r *nodeReader) fill(p []byte, offset int64) error {
+	if r.handle == nil {
+		r.content.readAt(p, offset)
+		return nil
+	}
+	_, err := io.ReadFull(io.NewSectionReader(r.handle, offset, int64(len(p))), p)
+	return err
+}
+
+func (r *nodeReader) close() {
+	if r.handle != nil {
+		_ = r.handle.Close() // it was only read
+	}
+}
+
+// findMoves pairs each added file with a removed name of the same inode.
+func (c *comparison) findMoves() {
+	type identity struct {
+		mount *mount
+		ino   uint64
+		kind  Mode
+	}
+	removed := map[identity][]string{}
+	for _, d := range c.found {
+		if d.Kind == Removed && d.old.dir == nil {
+			id := identity{d.old.mount, d.old.ino, d.Old.Type()}
+			removed[id] = append(removed[id], d.Path)
+		}
+	}
+	for i, d := range c.found {
+		if d.Kind == Added {
+			if id := (identity{d.new.mount, d.new.ino, d.New.Type()}); len(removed[id]) > 0 {
+				c.found[i].From, removed[id] = removed[id][0], removed[id][1:]
+			}
+		}
+	}
 }

@@ -90,6 +90,7 @@ type FS struct {
 	policy    *policy
 	ruleMeter *budget.Meter // for matching the policy's globs
 
+	versions  map[baseFile]version // of the files that overlays have changed
 	mounts    []*mount
 	epoch     uint32 // names from back ends are trusted within one epoch
 	statEpoch uint32 // and so are attributes
@@ -118,6 +119,9 @@ func (fs *FS) View(ctx context.Context) View {
 func (fs *FS) RootView(ctx context.Context) View {
 	return View{Ctx: ctx, Umask: 0o022, fs: fs, cwd: fs.root}
 }
+
+// Born is when the filesystem, or the one that it was forked from, was made.
+func (fs *FS) Born() time.Time { return fs.born.time() }
 
 // Usage reports what the filesystem holds.
 func (fs *FS) Usage() Usage {

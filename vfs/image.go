@@ -14,7 +14,7 @@ func (fs *FS) Fork(config Config) *FS {
 	defer fs.mu.Unlock()
 	twin := &FS{
 		config: config, born: fs.born, lastIno: fs.lastIno, bytes: fs.bytes, inodes: fs.inodes,
-		policy: fs.policy, mounts: slices.Clone(fs.mounts), epoch: 1, statEpoch: 1, frozenLinked: maps.Clone(fs.frozenLinked),
+		versions: maps.Clone(fs.versions), policy: fs.policy, mounts: slices.Clone(fs.mounts), epoch: 1, statEpoch: 1, frozenLinked: maps.Clone(fs.frozenLinked),
 	}
 	for ino, n := range fs.linked {
 		switch {

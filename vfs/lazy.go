@@ -34,6 +34,16 @@ func lazyOrigin(name string, size int64, load func(context.Context) ([]byte, err
 	return &origin{lazy: &lazyContent{turn: make(chan struct{}, 1), name: name, load: load}, size: size, blocks: blocksFor(size)}
 }
 
+// loaded is get for content that is there already.
+func (l *lazyContent) loaded() (content, error) {
+	l.turn <- struct{}{}
+	defer func() { <-l.turn }()
+	if l.load != nil {
+		return content{}, EAGAIN
+	}
+	return l.content.share(), nil
+}
+
 func (l *lazyContent) get(ctx context.Context) (content, error) {
 	select {
 	case l.turn <- struct{}{}:

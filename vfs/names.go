@@ -1,6 +1,7 @@
 package vfs
 
 import (
+	"cmp"
 	"errors"
 	"path"
 	"strings"
@@ -70,7 +71,7 @@ func (v *View) mayRemove(at *location) error {
 	if at.dir.mode&ModeSticky != 0 && !v.owns(at.dir) && !v.owns(at.node) {
 		return EPERM
 	}
-	return nil
+	return v.remember(at.node)
 }
 
 // vacancy resolves the path of a file that is to be made.
@@ -222,7 +223,7 @@ func (v *View) Link(oldname, newname string) error {
 
 func (v *View) linkInMemory(from, to *location) error {
 	n := from.node
-	if err := v.freshen(n); err != nil {
+	if err := cmp.Or(v.freshen(n), v.remember(n)); err != nil {
 		return err
 	}
 	if from.moved() || to.moved() {

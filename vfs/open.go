@@ -119,6 +119,9 @@ func (v *View) openNode(n *node, flag Flag) (*File, error) {
 }
 
 func (v *View) openRegular(n *node, flag Flag) (*File, error) {
+	if err := v.remember(n); err != nil {
+		return nil, err
+	}
 	switch {
 	case n.role == roleProgram && (flag.Writable() || flag&Truncate != 0):
 		return nil, ETXTBSY

@@ -223,11 +223,12 @@ func TestChanges(t *testing.T) {
 	fsys := vfs.New(vfs.Config{})
 	v := fsys.View(t.Context())
 	must(t, fsys.Mount("/home/user", mapBackend(t), vfs.MountOverlay))
+	start := fsys.Fork(vfs.Config{})
 	must(t, v.Rename("dir/sub", "moved"), v.Chmod("big", 0o600), v.WriteFile("file", []byte("one\ntwo\nTHREE"), 0),
 		v.WriteFile("dir/inner", []byte("inner\n"), 0), v.Rmdir("empty"), v.Symlink("x", "empty"))
 	const dir, file = vfs.ModeDir | 0o755, vfs.ModeRegular | 0o644
 	for _, fsys := range []*vfs.FS{fsys, fsys.Fork(vfs.Config{})} {
-		changes, err := fsys.Changes(t.Context(), "/home/user")
+		changes, err := fsys.Changes(t.Context(), "/home/user", start)
 		must(t, err)
 		equal(t, changes, []vfs.Change{
 			{Kind: vfs.Modified, Path: "big", Old: file, New: file &^ 0o044},

@@ -1,6 +1,7 @@
 package vfs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -338,7 +339,7 @@ func (v *View) alter(name string, follow following, change func(*node) error) er
 	case n.role == roleProgram:
 		return EPERM
 	}
-	if err := v.freshen(n); err != nil {
+	if err := cmp.Or(v.freshen(n), v.remember(n)); err != nil {
 		return err
 	}
 	return change(n)
