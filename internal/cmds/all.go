@@ -12,6 +12,7 @@ import (
 	"github.com/whelk-sh/whelk/internal/cmds/checksum"
 	"github.com/whelk-sh/whelk/internal/cmds/date"
 	"github.com/whelk-sh/whelk/internal/cmds/dd"
+	"github.com/whelk-sh/whelk/internal/cmds/diff"
 	"github.com/whelk-sh/whelk/internal/cmds/expr"
 	"github.com/whelk-sh/whelk/internal/cmds/fileinfo"
 	"github.com/whelk-sh/whelk/internal/cmds/files"
@@ -19,6 +20,7 @@ import (
 	"github.com/whelk-sh/whelk/internal/cmds/grep"
 	"github.com/whelk-sh/whelk/internal/cmds/launch"
 	"github.com/whelk-sh/whelk/internal/cmds/ls"
+	"github.com/whelk-sh/whelk/internal/cmds/patch"
 	"github.com/whelk-sh/whelk/internal/cmds/paths"
 	"github.com/whelk-sh/whelk/internal/cmds/reflow"
 	"github.com/whelk-sh/whelk/internal/cmds/sed"
@@ -36,6 +38,7 @@ func families() []command.List {
 		checksum.Commands(),
 		date.Commands(),
 		dd.Commands(),
+		diff.Commands(),
 		expr.Commands(),
 		fileinfo.Commands(),
 		files.Commands(),
@@ -43,6 +46,7 @@ func families() []command.List {
 		grep.Commands(),
 		launch.Commands(),
 		ls.Commands(),
+		patch.Commands(),
 		paths.Commands(),
 		reflow.Commands(),
 		sed.Commands(),
