@@ -18,6 +18,7 @@ import (
 	"github.com/whelk-sh/whelk/internal/cmds/files"
 	"github.com/whelk-sh/whelk/internal/cmds/find"
 	"github.com/whelk-sh/whelk/internal/cmds/grep"
+	"github.com/whelk-sh/whelk/internal/cmds/jq"
 	"github.com/whelk-sh/whelk/internal/cmds/launch"
 	"github.com/whelk-sh/whelk/internal/cmds/ls"
 	"github.com/whelk-sh/whelk/internal/cmds/patch"
@@ -44,6 +45,7 @@ func families() []command.List {
 		files.Commands(),
 		find.Commands(),
 		grep.Commands(),
+		jq.Commands(),
 		launch.Commands(),
 		ls.Commands(),
 		patch.Commands(),
