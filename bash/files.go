@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 
 	"github.com/whelk-sh/whelk/vfs"
 )
@@ -13,6 +14,7 @@ import (
 type files struct {
 	mounts []mount
 	seeds  []seed
+	placed []string // the seeds' paths, sorted
 	policy vfs.Policy
 }
 
@@ -87,7 +89,9 @@ func (s *Shell) populate() error {
 		if err := s.fs.Place(s.absolute(file.path), file.Placed); err != nil {
 			return fmt.Errorf("bash: writing %s: %w", file.path, err)
 		}
+		s.config.files.placed = append(s.config.files.placed, s.absolute(file.path))
 	}
+	slices.Sort(s.config.files.placed)
 	if s.config.dir != "" || len(s.config.files.mounts)+len(s.config.files.seeds) > 0 {
 		s.initial = s.fs.Fork(s.fsConfig())
 	}

@@ -45,6 +45,7 @@ type config struct {
 	hostEnv, secretNames []string
 	tracers              []tracer
 	logScripts           bool
+	allowMissing         func([]string)
 	historyFile          string
 }
 
@@ -177,6 +178,24 @@ func (s *seeded) Read(p []byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.source.Read(p)
+}
+
+func (s *seeded) save() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	state, _ := s.source.MarshalBinary() // it cannot fail
+	return string(state)
+}
+
+// forkRandom lets a fork draw what the shell would, without either moving the other on.
+func forkRandom(random io.Reader) io.Reader {
+	s, ok := random.(*seeded)
+	if !ok {
+		return random
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return &seeded{source: new(*s.source)}
 }
 
 // WithTerminals says which of descriptors 0, 1 and 2 count as terminals.

@@ -26,6 +26,7 @@ type Shell struct {
 	registry registry
 	session  *interp.Session
 	initial  *vfs.FS // the files at the start, unless they were only the usual ones
+	stored   stored
 	applied  atomic.Int64
 	used     lifetime
 	secrets  atomic.Pointer[scrub.Scrubber] // nil without a trace

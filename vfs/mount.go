@@ -30,7 +30,12 @@ func (fs *FS) Mount(path string, backend Backend, mode MountMode) error {
 	if _, ok := backend.(WritableBackend); mode == MountWritable && !ok {
 		return EROFS
 	}
-	v := fs.RootView(context.Background())
+	return fs.addMount(&mount{backend: backend, mode: mode}, path)
+}
+
+// addMount mounts m, and completes it if it is new.
+func (fs *FS) addMount(m *mount, path string) error {
+	v, backend := fs.RootView(context.Background()), m.backend
 	top := Path{".", "."}
 	info, err := backend.Lstat(v.Ctx, top)
 	if err != nil {
@@ -45,9 +50,11 @@ func (fs *FS) Mount(path string, backend Backend, mode MountMode) error {
 	if err != nil {
 		return err
 	}
-	m := &mount{backend: backend, mode: mode, dev: uint64(2 + len(fs.mounts))}
-	if m.path, err = pathOf(n); err != nil {
-		return err
+	if m.dev == 0 {
+		m.dev = uint64(2 + len(fs.mounts))
+		if m.path, err = pathOf(n); err != nil {
+			return err
+		}
 	}
 	var kept directory
 	if n == fs.root {

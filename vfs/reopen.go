@@ -1,0 +1,109 @@
+package vfs
+
+import (
+	"context"
+	"errors"
+	"io"
+	"strings"
+)
+
+// Opening is what it takes to open a file again in a fork.
+type Opening struct {
+	// Path is empty for a file that has no name, whose content is then Data.
+	Path, Data string
+	Flags      Flag
+	Offset     int64
+}
+
+// Opening describes a file that is open in fs, or a here-document. It fails for pipes and streams.
+func (fs *FS) Opening(f *File) (Opening, error) {
+	o := Opening{Flags: f.Flags() &^ (Create | Exclusive | Truncate)}
+	var n *node
+	switch c := f.desc.channel.(type) {
+	case *text:
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		return Opening{Data: string(c.rest)}, nil
+	case *regularFile:
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		n, o.Offset = c.node, c.offset
+	case *device:
+		n = c.node
+	default:
+		return o, errors.New("it is open on a pipe")
+	}
+	fs.mu.Lock()
+	defer fs.mu.Unlock()
+	if n.nlink > 0 && n.parent != nil {
+		if o.Path = livePath(n.parent, n); o.Path == "" {
+			o.Path = livePath(fs.root, n)
+		}
+	}
+	if o.Path == "" && (n.origin != nil || !n.mode.IsRegular()) {
+		return o, errors.New("it is open on something that has been removed")
+	} else if o.Path == "" {
+		data := make([]byte, n.content.size)
+		n.content.readAt(data, 0)
+		o.Data = string(data)
+	}
+	return o, nil
+}
+
+// livePath looks for a name of n at or below dir, and returns "" if there is none.
+func livePath(dir, n *node) string {
+	for name, entry := range dir.dir.live {
+		if entry == n {
+			return (&location{dir: dir, name: name}).path()
+		}
+	}
+	for _, entry := range dir.dir.live {
+		if entry.dir != nil {
+			if found := livePath(entry, n); found != "" {
+				return found
+			}
+		}
+	}
+	return ""
+}
+
+// Reopen opens what [FS.Opening] described, whatever its mode has become, but within the policy.
+func (fs *FS) Reopen(ctx context.Context, o Opening) (f *File, err error) {
+	root, user := fs.RootView(ctx), fs.View(ctx)
+	flags := o.Flags & (WriteOnly | ReadWrite | Append)
+	err = user.transact(func() error {
+		if o.Path == "" {
+			if err := fs.chargeBytes(int64(len(o.Data))); err != nil {
+				return err
+			}
+			n := user.newNode(new(node), ModeRegular|0o600, fs.now())
+			n.nlink, n.content = 0, contentOf(readOnlyBytes(o.Data))
+			f = user.newRegular(n, flags, nil)
+			return nil
+		}
+		at, err := root.find(o.Path, followNever)
+		if err != nil {
+			return err
+		} else if !strings.HasPrefix(o.Path, "/") || fs.policy.covers(at.path()) || at.node.mode.Type() == ModeFIFO {
+			return EACCES
+		}
+		sealed, _ := user.sealed(&at)
+		f, err = root.openSealed(at.node, flags, sealed)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if r, ok := f.desc.channel.(*regularFile); ok {
+		r.privileged = false
+		if _, err := f.Seek(o.Offset, io.SeekStart); err != nil {
+			return nil, errors.Join(err, f.Close())
+		}
+	}
+	return f, nil
+}
+
+// LoseDirectory leaves the view in a working directory that has been removed.
+func (v *View) LoseDirectory() {
+	v.cwd = &node{mode: ModeDir | 0o755, uid: v.uid, gid: v.gid, dir: new(directory), parent: v.fs.root}
+}
