@@ -65,7 +65,7 @@ func (s *Shell) Fork(ctx context.Context) (*Shell, error) {
 		return nil, err
 	}
 	defer s.yield()
-	image, err := snapshot.Capture(s.session)
+	image, err := snapshot.Capture(ctx, s.session)
 	if err != nil {
 		return nil, fmt.Errorf("bash: fork: %w", err)
 	}
@@ -109,7 +109,7 @@ func (s *Shell) Commit(ctx context.Context, store Store) (string, error) {
 	}
 	defer s.yield()
 	c, secrets := &s.config, s.config.scrubber()
-	image, err := snapshot.Capture(s.session)
+	image, err := snapshot.Capture(ctx, s.session)
 	if err != nil {
 		return "", fmt.Errorf("bash: commit: %w", err)
 	}

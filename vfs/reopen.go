@@ -16,9 +16,8 @@ type Opening struct {
 }
 
 // Opening describes a file that is open in fs, or a here-document. It fails for pipes and streams.
-func (fs *FS) Opening(f *File) (Opening, error) {
+func (fs *FS) Opening(ctx context.Context, f *File) (Opening, error) {
 	o := Opening{Flags: f.Flags() &^ (Create | Exclusive | Truncate)}
-	var n *node
 	switch c := f.desc.channel.(type) {
 	case *text:
 		c.mu.Lock()
@@ -27,27 +26,42 @@ func (fs *FS) Opening(f *File) (Opening, error) {
 	case *regularFile:
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		n, o.Offset = c.node, c.offset
+		var err error
+		if o.Path, o.Offset = fs.nameOf(c.node), c.offset; o.Path == "" {
+			o.Data, err = c.readAll(ctx)
+		}
+		return o, err
 	case *device:
-		n = c.node
-	default:
-		return o, errors.New("it is open on a pipe")
+		if o.Path = fs.nameOf(c.node); o.Path == "" {
+			return o, ENOENT
+		}
+		return o, nil
 	}
+	return o, errors.New("it is open on a pipe")
+}
+
+func (r *regularFile) readAll(ctx context.Context) (string, error) {
+	info, err := r.stat(ctx)
+	if err != nil {
+		return "", err
+	} else if info.Size > r.fs.config.MaxBytes {
+		return "", EFBIG
+	}
+	data := make([]byte, info.Size)
+	n, err := r.readAt(ctx, data, 0)
+	return string(data[:n]), err
+}
+
+// nameOf returns a path of n, or "" if it has been removed.
+func (fs *FS) nameOf(n *node) string {
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
-	if n.nlink > 0 && n.parent != nil {
-		if o.Path = livePath(n.parent, n); o.Path == "" {
-			o.Path = livePath(fs.root, n)
-		}
+	if n.nlink == 0 || n.parent == nil {
+		return ""
+	} else if name := livePath(n.parent, n); name != "" {
+		return name
 	}
-	if o.Path == "" && (n.origin != nil || !n.mode.IsRegular()) {
-		return o, errors.New("it is open on something that has been removed")
-	} else if o.Path == "" {
-		data := make([]byte, n.content.size)
-		n.content.readAt(data, 0)
-		o.Data = string(data)
-	}
-	return o, nil
+	return livePath(fs.root, n)
 }
 
 // livePath looks for a name of n at or below dir, and returns "" if there is none.

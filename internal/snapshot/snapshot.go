@@ -34,14 +34,14 @@ type Shell struct {
 type Descriptor struct{ FD, Stream, Opening int }
 
 // Capture describes an idle shell.
-func Capture(session *interp.Session) (*Shell, error) {
+func Capture(ctx context.Context, session *interp.Session) (*Shell, error) {
 	s := &Shell{Image: *session.Image()}
 	var files []*vfs.File
 	for _, d := range s.Image.Descriptors {
 		index := -1
 		if d.File != nil {
 			if index = slices.IndexFunc(files, d.File.SameDescription); index < 0 {
-				opening, err := session.FS.Opening(d.File)
+				opening, err := session.FS.Opening(ctx, d.File)
 				if err != nil {
 					return nil, fmt.Errorf("descriptor %d cannot be copied: %w", d.FD, err)
 				}
