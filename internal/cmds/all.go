@@ -7,9 +7,11 @@ import (
 	"sync"
 
 	"github.com/whelk-sh/whelk/bash/command"
+	"github.com/whelk-sh/whelk/internal/cmds/archive"
 	"github.com/whelk-sh/whelk/internal/cmds/awk"
 	"github.com/whelk-sh/whelk/internal/cmds/bc"
 	"github.com/whelk-sh/whelk/internal/cmds/checksum"
+	"github.com/whelk-sh/whelk/internal/cmds/compress"
 	"github.com/whelk-sh/whelk/internal/cmds/date"
 	"github.com/whelk-sh/whelk/internal/cmds/dd"
 	"github.com/whelk-sh/whelk/internal/cmds/diff"
@@ -34,9 +36,11 @@ import (
 func families() []command.List {
 	return []command.List{
 		// One line a family, in alphabetical order.
+		archive.Commands(),
 		awk.Commands(),
 		bc.Commands(),
 		checksum.Commands(),
+		compress.Commands(),
 		date.Commands(),
 		dd.Commands(),
 		diff.Commands(),
