@@ -13,6 +13,7 @@ type Opening struct {
 	Path, Data string
 	Flags      Flag
 	Offset     int64
+	Ino        uint64 // of a file that has no name
 }
 
 // Opening describes a file that is open in fs, or a here-document. It fails for pipes and streams.
@@ -26,11 +27,10 @@ func (fs *FS) Opening(ctx context.Context, f *File) (Opening, error) {
 	case *regularFile:
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		var err error
 		if o.Path, o.Offset = fs.nameOf(c.node), c.offset; o.Path == "" {
-			o.Data, err = c.readAll(ctx)
+			return c.withContent(ctx, o)
 		}
-		return o, err
+		return o, nil
 	case *device:
 		if o.Path = fs.nameOf(c.node); o.Path == "" {
 			return o, ENOENT
@@ -40,16 +40,17 @@ func (fs *FS) Opening(ctx context.Context, f *File) (Opening, error) {
 	return o, errors.New("it is open on a pipe")
 }
 
-func (r *regularFile) readAll(ctx context.Context) (string, error) {
+func (r *regularFile) withContent(ctx context.Context, o Opening) (Opening, error) {
 	info, err := r.stat(ctx)
 	if err != nil {
-		return "", err
+		return o, err
 	} else if info.Size > r.fs.config.MaxBytes {
-		return "", EFBIG
+		return o, EFBIG
 	}
 	data := make([]byte, info.Size)
 	n, err := r.readAt(ctx, data, 0)
-	return string(data[:n]), err
+	o.Data, o.Ino = string(data[:n]), info.Ino
+	return o, err
 }
 
 // nameOf returns a path of n, or "" if it has been removed.
@@ -90,8 +91,11 @@ func (fs *FS) Reopen(ctx context.Context, o Opening) (f *File, err error) {
 			if err := fs.chargeBytes(int64(len(o.Data))); err != nil {
 				return err
 			}
-			n := user.newNode(new(node), ModeRegular|0o600, fs.now())
-			n.nlink, n.content = 0, contentOf(readOnlyBytes(o.Data))
+			now := fs.now()
+			n := &node{
+				mode: ModeRegular | 0o600, uid: user.uid, gid: user.gid, ino: o.Ino, content: contentOf(readOnlyBytes(o.Data)),
+				atime: now, mtime: now, ctime: now, btime: now,
+			}
 			f = user.newRegular(n, flags, nil)
 			return nil
 		}

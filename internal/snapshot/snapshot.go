@@ -157,6 +157,7 @@ func (s *Shell) code(c *objects.Codec) {
 		codeStrings(c, &o.Path, &o.Data)
 		objects.Int(c, &o.Flags)
 		objects.Int(c, &o.Offset)
+		objects.Int(c, &o.Ino)
 	})
 	objects.Int(c, &s.Time)
 	objects.Int(c, &s.Work)
