@@ -39,9 +39,13 @@ func (in *inputs) Read(p []byte) (int, error) {
 			continue
 		}
 		n, err := in.current.Read(p)
-		if n > 0 || err == nil || command.Stops(err) {
-			return n, err
-		} else if !errors.Is(err, io.EOF) {
+		switch {
+		case n > 0 || err == nil:
+			return n, nil
+		case errors.Is(err, io.EOF):
+		case command.Stops(err):
+			return 0, err
+		default:
 			in.Call.Warn("error: %v", err)
 			in.failed = true
 		}

@@ -200,11 +200,10 @@ func (m *Machine) moduleMeta(name, _, _ Value) (Value, error) {
 		return m.fail("modulemeta input module name must be a string")
 	}
 	v, err := m.describeModule(name.Text())
-	if command.Stops(err) {
-		value.Check(err)
-	} else if err != nil {
-		return m.fail(err.Error())
+	if _, bad := errors.AsType[*syntax.Error](err); bad {
+		return m.fail(strings.TrimSpace(err.Error()))
 	}
+	value.Check(err)
 	return v, nil
 }
 
@@ -212,7 +211,7 @@ func (m *Machine) describeModule(name string) (_ Value, err error) {
 	defer value.Recover(&err)
 	file, err := m.findModule(name, ".jq", Value{}, m.Origin)
 	if err != nil {
-		return Value{}, err
+		rejectModule("%v", err)
 	}
 	program, source := m.parseModule(file)
 	s := &scope{source: source}

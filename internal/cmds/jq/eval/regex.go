@@ -110,7 +110,7 @@ func (m *Machine) matcher(p pattern) (*regex.Matcher, error) {
 	if bad, ok := errors.AsType[*regex.SyntaxError](err); ok && bad.Unsupported {
 		err = m.Call.Unsupported(bad.Message)
 	} else if ok {
-		return nil, m.Errorf("Regex failure: %s", bad.Message)
+		return nil, m.Errorf("Regex failure: %s", inJQWords(bad.Message))
 	}
 	value.Check(err)
 	if m.matchers == nil || len(m.matchers) == maxMatchers {
@@ -123,6 +123,18 @@ func (m *Machine) matcher(p pattern) (*regex.Matcher, error) {
 	value.Check(x.Charge())
 	m.matchers[p] = x
 	return x, nil
+}
+
+func inJQWords(problem string) string {
+	switch problem {
+	case "missing closing parenthesis":
+		return "end pattern with unmatched parenthesis"
+	case "missing terminating ] for character class":
+		return "premature end of char-class"
+	case "quantifier does not follow a repeatable item":
+		return "target of repeat operator is not specified"
+	}
+	return problem
 }
 
 // each passes k the offsets of each match and its groups, which k must not keep.
