@@ -243,7 +243,11 @@ var writeChecks = []check{
 		s.is(s.list("dir"), vfs.ENOENT.Error())
 	}},
 	{"hard links", func(s subject) {
-		s.ok(errors.Join(s.Link("file", "dir/twin"), s.WriteFile("dir/twin", []byte("both"), 0)))
+		err := s.Link("file", "dir/twin")
+		if errors.Is(err, vfs.ENOTSUP) {
+			s.t.Skip("the back end has no hard links")
+		}
+		s.ok(errors.Join(err, s.WriteFile("dir/twin", []byte("both"), 0)))
 		a, errA := s.Stat("file")
 		b, errB := s.Stat("dir/twin")
 		s.ok(errors.Join(errA, errB))
