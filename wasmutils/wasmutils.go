@@ -117,8 +117,13 @@ func (s *set) coreutils(ctx context.Context, c *command.Call) error {
 	}
 	switch name := strings.TrimPrefix(c.Args[0], "--coreutils-prog="); {
 	case guests.Has(name):
-		c.Args = c.Args[1:]
-		return s.run(ctx, c, name)
+		// Through the dispatcher, so that filters and hooks see the utility by its name.
+		run := func(ctx context.Context, c *command.Call) error { return s.run(ctx, c, name) }
+		status, err := c.Run(ctx, command.Launch{Args: append([]string{name}, c.Args[1:]...), Func: run})
+		if err != nil || status == 0 {
+			return err
+		}
+		return command.Exit(status)
 	case name == "--list":
 		c.Stdout.Print(strings.Join(Names(), "\n"), "\n")
 	case name == "--help":
