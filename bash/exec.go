@@ -121,6 +121,7 @@ func (s *Shell) Exec(ctx context.Context, script string, options ...ExecOption) 
 	}
 	defer s.yield()
 	s.learn(e.call.Env)
+	s.noteLent(e.call.Env)
 	return s.observe(ctx, script, func(ctx context.Context, script string) (*Result, error) {
 		e.call.Script.Text = script
 		return result, s.run(ctx, e, result)

@@ -2,6 +2,7 @@ package bash
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,12 +12,25 @@ import (
 
 // ReadOnly keeps scripts from changing anything at or below the given paths, or
 // with none, anywhere. Devices such as /dev/null still take writes.
-func ReadOnly(within ...string) Option {
+func ReadOnly(paths ...string) Option {
 	return func(c *config) error {
-		if c.files.policy.ReadOnly = append(c.files.policy.ReadOnly, within...); len(within) == 0 {
+		if c.files.policy.ReadOnly = append(c.files.policy.ReadOnly, paths...); len(paths) == 0 {
 			c.files.policy.ReadOnly = append(c.files.policy.ReadOnly, "/")
 		}
 		return nil
+	}
+}
+
+// ReadOnlyWithin is [ReadOnly] everywhere, and also hides every file that is not
+// at or below the given paths, wherever a link leads. Commands, devices and the
+// files that name the user and the host stay. Several uses add up.
+func ReadOnlyWithin(paths ...string) Option {
+	return func(c *config) error {
+		if len(paths) == 0 {
+			return errors.New("bash: ReadOnlyWithin needs a path")
+		}
+		c.files.policy.Only = append(c.files.policy.Only, paths...)
+		return ReadOnly()(c)
 	}
 }
 
@@ -46,6 +60,13 @@ func (s *Shell) restrict() error {
 	resolved := vfs.Policy{Hide: p.Hide, Deny: p.Deny}
 	for _, name := range p.ReadOnly {
 		resolved.ReadOnly = append(resolved.ReadOnly, s.absolute(name))
+	}
+	if len(p.Only) > 0 {
+		resolved.Only = []string{"/bin", "/usr/bin", "/dev", "/etc/passwd", "/etc/group", "/etc/hostname"}
+		resolved.Enter = []string{s.config.directory(), s.config.user.Home}
+	}
+	for _, name := range p.Only {
+		resolved.Only = append(resolved.Only, s.absolute(name))
 	}
 	if err := s.fs.Restrict(resolved); err != nil {
 		return fmt.Errorf("bash: %w", err)
@@ -104,9 +125,7 @@ func (a allowlist) refusesOptions() bool {
 // check looks past "--" too, since that may be the value of an option.
 func (a allowlist) check(_ context.Context, c *Command) error {
 	name, args := c.Name, c.Args
-	if name == "coreutils" && len(args) > 0 {
-		name = args[0]
-	} else if name == "tar" && len(args) > 0 && !strings.HasPrefix(args[0], "-") { // its first options need no dash
+	if name == "tar" && len(args) > 0 && !strings.HasPrefix(args[0], "-") { // its first options need no dash
 		args = append([]string{"-" + args[0]}, args[1:]...)
 	}
 	for _, option := range a[name] {

@@ -27,6 +27,7 @@ type Shell struct {
 	session  *interp.Session
 	initial  *vfs.FS // the files at the start, unless they were only the usual ones
 	stored   stored
+	lent     []string // the latest secrets among the variables of single calls
 	applied  atomic.Int64
 	used     lifetime
 	secrets  atomic.Pointer[scrub.Scrubber] // nil without a trace

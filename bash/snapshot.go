@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/whelk-sh/whelk/internal/objects"
+	"github.com/whelk-sh/whelk/internal/scrub"
 	"github.com/whelk-sh/whelk/internal/snapshot"
 	"github.com/whelk-sh/whelk/vfs"
 )
@@ -78,6 +79,7 @@ func (s *Shell) Fork(ctx context.Context) (*Shell, error) {
 		twin.registry.set(name, run)
 	}
 	s.registry.mu.RUnlock()
+	twin.lent = slices.Clone(s.lent)
 	twin.secrets.Store(s.secrets.Load())
 	if err := twin.resume(ctx, image); err != nil {
 		return nil, errors.Join(fmt.Errorf("bash: fork: %w", err), twin.release())
@@ -101,14 +103,15 @@ func (s *Shell) resume(ctx context.Context, image *snapshot.Shell) error {
 // that store. Jobs, options and the contents of mounts are not stored.
 //
 // Nor are secrets. A variable whose name or value looks like one is left out,
-// for the new shell's [WithEnv] to supply. If a secret from this shell's
-// WithEnv is anywhere else, such as in a file, Commit fails and says where.
+// for the new shell's [WithEnv] to supply. If a secret of 8 bytes or more from
+// WithEnv or [Env] is anywhere else, such as in a file, Commit fails and says where.
 func (s *Shell) Commit(ctx context.Context, store Store) (string, error) {
 	if err := s.acquire(ctx); err != nil {
 		return "", err
 	}
 	defer s.yield()
 	c, secrets := &s.config, s.config.scrubber()
+	secrets.Values = append(secrets.Values, s.lent...)
 	image, err := snapshot.Capture(ctx, s.session)
 	if err != nil {
 		return "", fmt.Errorf("bash: commit: %w", err)
@@ -128,6 +131,17 @@ func (s *Shell) Commit(ctx context.Context, store Store) (string, error) {
 	}
 	s.stored = stored{store, w.Ledger}
 	return id.String(), nil
+}
+
+// noteLent remembers the secrets that one call was given, since its script may leave copies.
+func (s *Shell) noteLent(pairs []string) {
+	secrets := scrub.Scrubber{Names: s.config.secretNames}
+	secrets.Learn(pairs)
+	for _, value := range secrets.Values {
+		if !slices.Contains(s.lent, value) {
+			s.lent = append(s.lent[max(0, len(s.lent)+1-maxLearned):], value)
+		}
+	}
 }
 
 // added lists the commands that the embedder gave.

@@ -167,6 +167,29 @@ func TestSecretsAreNotStored(t *testing.T) {
 	}
 }
 
+func TestSecretsOfOneCallAreNotStored(t *testing.T) {
+	sh, kept := newShell(t), newMapStore()
+	expect(t, sh, `copy=$API_KEY; echo $API_KEY >leak`, "", bash.Env("API_KEY=first-value"))
+	if _, err := sh.Commit(t.Context(), kept); err == nil || !strings.Contains(err.Error(), "/home/user/leak") {
+		t.Errorf("got %v", err)
+	}
+	expect(t, sh, `rm leak`, "")
+	must(sh.Commit(t.Context(), kept))
+	for _, data := range kept.objects {
+		if bytes.Contains(data, []byte("first-value")) {
+			t.Errorf("stored %q", data)
+		}
+	}
+}
+
+func TestCheckoutRefusesAnotherVersion(t *testing.T) {
+	object := []byte("whelk\x02\x00")
+	id := fmt.Sprintf("%x", sha256.Sum256(object))
+	if _, err := bash.Checkout(t.Context(), &mapStore{objects: map[string][]byte{id: object}}, id); err == nil || !strings.Contains(err.Error(), "version 2") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestCheckoutSaysWhatIsMissing(t *testing.T) {
 	dir, mounted := hostTree(t, vfs.MountOverlay, map[string]string{"f": "1\n", ".env": "x"})
 	sh := newShell(t, append(mounted, lazy("/tmp/l", ""), bash.WithEnv("TOKEN=x"), bash.WithCommand("own", func(context.Context, *command.Call) error { return nil }))...)

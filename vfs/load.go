@@ -171,7 +171,7 @@ func (n *node) wellFormed() bool {
 // checkPolicy refuses a file of a back end that was moved from where this filesystem's policy guards it.
 func (l *loader) checkPolicy(n *node, names []string) error {
 	p := l.fs.policy
-	if p == nil || len(p.rules) == 0 || n.origin == nil || n.origin.lazy != nil {
+	if p == nil || len(p.rules)+len(p.shown) == 0 || n.origin == nil || n.origin.lazy != nil {
 		return nil
 	}
 	from, to := path.Join(n.mount.path, n.origin.path.String()), "/"+strings.Join(names, "/")

@@ -23,6 +23,11 @@ type Policy struct {
 	Hide []string
 	// Deny lists globs of files that can be listed and described, and no more.
 	Deny []string
+	// Only, unless it is empty, lists the absolute paths at and below which
+	// files can be seen. Of the directories above them, only the way down shows.
+	Only []string
+	// Enter lists further directories that can be reached despite Only. What they hold stays hidden.
+	Enter []string
 }
 
 // policy is a Policy made ready. It never changes, so forks share it.
@@ -30,6 +35,8 @@ type policy struct {
 	rules []rule
 	// seals maps each read-only path to true, and the directories above it to false. The root is "".
 	seals, foldedSeals map[string]bool
+	// shown is like seals, for the only paths that can be seen. It is nil if all can.
+	shown map[string]bool
 }
 
 type rule struct {
@@ -58,6 +65,18 @@ func (fs *FS) Restrict(p Policy) error {
 			seal(ready.foldedSeals, strings.ToLower(name))
 		}
 	}
+	if len(p.Only) > 0 {
+		ready.shown = map[string]bool{}
+		for i, name := range slices.Concat(p.Only, p.Enter) {
+			name = path.Join("/", name)
+			for _, name := range [...]string{name, root.resolveExisting(name)} {
+				if i >= len(p.Only) {
+					name = strings.TrimSuffix(name, "/") + "/." // no file has such a path
+				}
+				seal(ready.shown, name)
+			}
+		}
+	}
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
 	fs.policy = ready
@@ -81,6 +100,24 @@ func seal(seals map[string]bool, name string) {
 			seals[name] = false
 		}
 	}
+}
+
+// marked reports whether a path is at or below one that was sealed, or else above one.
+func marked(seals map[string]bool, name string) (within, above bool) {
+	for end := range len(name) + 1 {
+		if end == len(name) || name[end] == '/' {
+			if within, above = seals[name[:end]]; within || !above {
+				return within, false
+			}
+		}
+	}
+	return false, true
+}
+
+// excludes reports whether a path lies outside those that can be seen.
+func (p *policy) excludes(name string) bool {
+	within, above := marked(p.shown, strings.TrimSuffix(name, "/"))
+	return p.shown != nil && !within && !above
 }
 
 func compileRule(pattern string) (parts []*glob.Pattern, err error) {
@@ -143,20 +180,27 @@ func (r *rule) done() uint64 { return 1 << len(r.parts) }
 // covers reports whether an absolute path is hidden or denied.
 func (p *policy) covers(name string) bool {
 	meter := budget.Unlimited(context.Background())
-	return p != nil && slices.ContainsFunc(p.rules, func(r rule) bool { return r.progress(meter, splitPath(name)) == r.done() })
+	return p != nil && (p.excludes(name) || slices.ContainsFunc(p.rules, func(r rule) bool { return r.progress(meter, splitPath(name)) == r.done() }))
 }
 
 // alike reports whether the rules treat two paths, and all below them, in the same way.
 func (p *policy) alike(a, b string) bool {
 	meter := budget.Unlimited(context.Background())
-	return !slices.ContainsFunc(p.rules, func(r rule) bool { return r.progress(meter, splitPath(a)) != r.progress(meter, splitPath(b)) })
+	_, aboveA := marked(p.shown, a)
+	_, aboveB := marked(p.shown, b)
+	return (a == b || !aboveA && !aboveB) && !slices.ContainsFunc(p.rules, func(r rule) bool { return r.progress(meter, splitPath(a)) != r.progress(meter, splitPath(b)) })
 }
 
 func (v *View) restricted() bool { return v.fs.policy != nil && v.uid != 0 }
 
 // judge applies the rules to a name in a directory that they let the view reach.
 func (v *View) judge(dir *node, name string) (hidden, denied bool) {
-	if len(v.fs.policy.rules) == 0 || name == "." || name == ".." {
+	switch p := v.fs.policy; {
+	case name == "." || name == "..":
+		return false, false
+	case p.shown != nil && p.excludes((&location{dir: dir, name: name}).path()):
+		return true, true
+	case len(p.rules) == 0:
 		return false, false
 	}
 	if v.fs.ruleMeter == nil {
@@ -206,14 +250,7 @@ func (v *View) sealed(at *location) (within, above bool) {
 	if at.dir.mount != nil {
 		name, seals = strings.ToLower(name), v.fs.policy.foldedSeals
 	}
-	for end := range len(name) + 1 {
-		if end == len(name) || name[end] == '/' {
-			if within, above = seals[name[:end]]; within || !above {
-				return within, false
-			}
-		}
-	}
-	return false, true
+	return marked(seals, name)
 }
 
 // mayChange checks that the policy lets the file at a location be made, changed or removed.
