@@ -111,6 +111,7 @@ func TestACommitOrForkBetweenStatementsChangesNothing(t *testing.T) {
 	for range 60 {
 		plain, moving, kept := newShell(t, repeatable(options...)...), newShell(t, repeatable(options...)...), store.NewMemory()
 		var script []string
+		var printed string
 		for i := range 25 {
 			statement := statements[random.IntN(len(statements))]
 			if i == 24 {
@@ -124,11 +125,13 @@ func TestACommitOrForkBetweenStatementsChangesNothing(t *testing.T) {
 				moving = checkout(t, kept, must(moving.Commit(t.Context(), kept)), repeatable(options...)...)
 			}
 			want, got := must(plain.Exec(t.Context(), statement)), must(moving.Exec(t.Context(), statement))
-			if got.Stdout != want.Stdout || got.Stderr != want.Stderr || got.Status != want.Status {
+			if printed += got.Stdout; got.Stdout != want.Stdout || got.Stderr != want.Stderr || got.Status != want.Status {
 				t.Fatalf("%s\ngot  %q %q %d\nwant %q %q %d", strings.Join(script, "\n"), got.Stdout, got.Stderr, got.Status, want.Stdout, want.Stderr, want.Status)
 			}
 		}
-		if got, want := must(moving.Diff(t.Context(), "/", nil)), must(plain.Diff(t.Context(), "/", nil)); !bytes.Equal(got, want) {
+		whole := newShell(t, repeatable(options...)...)
+		expect(t, whole, strings.Join(script, "\n"), printed)
+		if got, want := must(moving.Diff(t.Context(), "/", nil)), must(whole.Diff(t.Context(), "/", nil)); !bytes.Equal(got, want) {
 			t.Fatalf("%s\nthe files differ:\n%.500s\n%.500s", strings.Join(script, "\n"), got, want)
 		}
 	}
