@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/whelk-sh/whelk/internal/cmds/jq/value"
+	"github.com/whelk-sh/whelk/internal/libm"
 )
 
 var unaryMath = [...]struct {
@@ -12,10 +13,10 @@ var unaryMath = [...]struct {
 }{
 	{"acos", math.Acos}, {"acosh", math.Acosh}, {"asin", math.Asin}, {"asinh", math.Asinh}, {"atan", math.Atan},
 	{"atanh", math.Atanh}, {"cbrt", math.Cbrt}, {"ceil", math.Ceil}, {"cos", math.Cos}, {"cosh", math.Cosh},
-	{"erf", math.Erf}, {"erfc", math.Erfc}, {"exp", math.Exp}, {"exp2", math.Exp2}, {"expm1", math.Expm1},
-	{"exp10", func(x float64) float64 { return power(10, x) }},
+	{"erf", math.Erf}, {"erfc", math.Erfc}, {"exp", libm.Exp}, {"exp2", func(x float64) float64 { return libm.Pow(2, x) }}, {"expm1", math.Expm1},
+	{"exp10", func(x float64) float64 { return libm.Pow(10, x) }},
 	{"fabs", math.Abs}, {"floor", math.Floor}, {"gamma", logGamma}, {"j0", math.J0}, {"j1", math.J1},
-	{"lgamma", logGamma}, {"log", math.Log}, {"log10", log10}, {"log1p", math.Log1p}, {"log2", math.Log2},
+	{"lgamma", logGamma}, {"log", libm.Log}, {"log10", libm.Log10}, {"log1p", math.Log1p}, {"log2", libm.Log2},
 	{"logb", math.Logb}, {"nearbyint", math.RoundToEven}, {"rint", math.RoundToEven}, {"round", math.Round},
 	{"significand", func(x float64) float64 { fraction, _ := math.Frexp(x); return 2 * fraction }},
 	{"sin", math.Sin}, {"sinh", math.Sinh}, {"sqrt", math.Sqrt}, {"tan", math.Tan}, {"tanh", math.Tanh},
@@ -30,7 +31,7 @@ var binaryMath = [...]struct {
 	{"fmax", func(x, y float64) float64 { return max(orElseNaN(x, y), orElseNaN(y, x)) }},
 	{"fmin", func(x, y float64) float64 { return min(orElseNaN(x, y), orElseNaN(y, x)) }},
 	{"fmod", math.Mod}, {"hypot", math.Hypot}, {"ldexp", scale}, {"nextafter", math.Nextafter},
-	{"nexttoward", math.Nextafter}, {"pow", power}, {"remainder", math.Remainder}, {"scalb", scale}, {"scalbln", scale},
+	{"nexttoward", math.Nextafter}, {"pow", libm.Pow}, {"remainder", math.Remainder}, {"scalb", scale}, {"scalbln", scale},
 }
 
 func orElseNaN(x, y float64) float64 {
@@ -42,22 +43,6 @@ func orElseNaN(x, y float64) float64 {
 
 func logGamma(x float64) float64 { y, _ := math.Lgamma(x); return y }
 func scale(x, y float64) float64 { return math.Ldexp(x, whole(y)) }
-
-// power and log10 are exact for powers of ten, as C's are and Go's are not.
-func power(x, y float64) float64 {
-	if x == 10 && y == math.Trunc(y) && math.Abs(y) <= 31 {
-		return math.Pow10(int(y))
-	}
-	return math.Pow(x, y)
-}
-
-func log10(x float64) float64 {
-	y := math.Log10(x)
-	if near := math.Round(y); power(10, near) == x {
-		return near
-	}
-	return y
-}
 
 // numeric applies fn to two values that must be numbers.
 func (m *Machine) numeric(a, b Value, fn func(x, y float64) Value) (Value, error) {
