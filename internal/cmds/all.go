@@ -31,6 +31,7 @@ import (
 	"github.com/whelk-sh/whelk/internal/cmds/system"
 	"github.com/whelk-sh/whelk/internal/cmds/text"
 	"github.com/whelk-sh/whelk/internal/cmds/xargs"
+	"github.com/whelk-sh/whelk/internal/cmds/yq"
 )
 
 func families() []command.List {
@@ -60,6 +61,7 @@ func families() []command.List {
 		system.Commands(),
 		text.Commands(),
 		xargs.Commands(),
+		yq.Commands(),
 	}
 }
 

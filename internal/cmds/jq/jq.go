@@ -86,7 +86,7 @@ func (r *run) compile() error {
 		r.SearchPath = []string{"~/.jq", "$ORIGIN/../lib/jq", "$ORIGIN/../lib"}
 	}
 	r.Globals["ARGS"] = r.Record(value.Entry{Key: "positional", Value: r.positional.Value()}, value.Entry{Key: "named", Value: r.named.Value()})
-	err := r.Compile(source)
+	err := r.Compile(source, func(*syntax.Program) {})
 	if bad, ok := errors.AsType[*syntax.Error](err); ok {
 		return r.Call.Fatal(statusCompile, "error: %v\njq: 1 compile error", bad)
 	}

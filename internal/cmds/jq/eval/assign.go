@@ -109,6 +109,9 @@ func (m *Machine) assignEach(target *code, in Value, u update) (Value, error) {
 	result, doomed, room := in, m.NewArray(0), m.NewArray(0)
 	err := m.places(target, u.f, in, func(p place) error {
 		path := m.keys(p.path, room)
+		if m.Tracing {
+			defer m.visit(p)()
+		}
 		switch v, err := m.modify(result, path, &u); err {
 		case nil:
 			result = v
@@ -306,6 +309,7 @@ func (m *Machine) deleteKeys(v Value, keys []Value) (_ Value, err error) {
 	}
 	if isArray(v) {
 		a := m.NewArray(v.Len())
+		a.Source = v.Source()
 		for i, item := range v.Items() {
 			if !gone[i] {
 				a.Items = append(a.Items, item)
@@ -314,6 +318,7 @@ func (m *Machine) deleteKeys(v Value, keys []Value) (_ Value, err error) {
 		return a.Value(), nil
 	}
 	o := m.NewObject(v.Len())
+	o.Source = v.Source()
 	for i, e := range v.Object().Entries {
 		if !gone[i] {
 			m.Set(o, e.Key, e.Value)

@@ -22,9 +22,8 @@ func natives() [][]Native {
 // builtin compiles a call of a function that the program has not defined.
 func (m *Machine) builtin(n *syntax.Node, s *scope, tail bool) *code {
 	name, arity := n.Text, len(n.Args)
-	// The dialect's functions are for the program, and are themselves written in jq.
-	own := s.source.Name != builtinSource
-	if own {
+	// The dialect's functions are for the program. Libraries see only those that start with "_".
+	if s.source.Name != builtinSource || name[0] == '_' {
 		if d := m.findDefinition(m.Library, "dialect ", name, arity); d != nil {
 			return m.callDefinition(d, n, s, tail)
 		}
@@ -86,7 +85,11 @@ func (m *Machine) findDefinition(text, prefix, name string, arity int) *definiti
 	for line := range strings.Lines(text) {
 		if called, count, ok := signature(line); ok && called == name && count == arity {
 			source := &syntax.Source{Name: builtinSource, Text: line}
-			m.builtins[key] = define(syntax.Parse(&m.Heap, source, false).Defs[0], &scope{source: source}).definition
+			outside := &scope{source: source}
+			d := define(syntax.Parse(&m.Heap, source, false).Defs[0], outside).definition
+			if m.builtins[key] = d; prefix != "" {
+				d.scope = outside // so that it can call the function that it hides
+			}
 		}
 	}
 	return m.builtins[key]

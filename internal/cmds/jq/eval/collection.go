@@ -179,6 +179,7 @@ func (m *Machine) rank(in, keys Value) ([]ranked, error) {
 
 func (m *Machine) arranged(in Value, order []ranked) Value {
 	a := m.NewArray(len(order))
+	a.Source = in.Source()
 	for _, r := range order {
 		a.Items = append(a.Items, in.Items()[r.position])
 	}

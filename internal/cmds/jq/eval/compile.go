@@ -116,7 +116,7 @@ func (m *Machine) translate(n *syntax.Node, s *scope, tail bool) *code {
 		return m.assignment(n.Text, arg(0), arg(1))
 	case syntax.Pipe:
 		left := arg(0)
-		return m.pipe(left, m.compileAt(n.Args[1], s, tail && single(left)))
+		return m.pipe(left, m.compileAt(n.Args[1], s, tail && single(left) && !m.Tracing))
 	case syntax.Comma:
 		last := len(n.Args) - 1
 		return m.comma(append(m.compileAll(n.Args[:last], s), m.compileAt(n.Args[last], s, tail)))

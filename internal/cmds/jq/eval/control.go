@@ -7,6 +7,8 @@ import (
 func (m *Machine) pipe(left, right *code) *code {
 	if left.fixed && len(left.keys) == 0 {
 		return right
+	} else if m.Tracing {
+		return m.tracedPipe(left, right)
 	}
 	c := &code{blind: left.blind, gen: chained(m, left.gen, right.gen), path: chained(m, left.path, right.path)}
 	switch {

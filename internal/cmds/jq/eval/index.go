@@ -125,11 +125,15 @@ func (m *Machine) keys(s *step, room *value.Array) []Value {
 
 func (m *Machine) descend(p place, key, v Value) place {
 	m.Alloc(32)
-	return place{v, v, &step{p.path, key, p.path.len() + 1}}
+	found := v
+	if p.value != p.found {
+		found = p.found
+	}
+	return place{v, found, &step{p.path, key, p.path.len() + 1}}
 }
 
 func (m *Machine) indexPlace(p place, key Value, optional bool, k visit) error {
-	if p.value != p.found {
+	if p.value != p.found && !m.YQ {
 		return m.Errorf("Invalid path expression near attempt to access element %s of %s", m.brief(key), m.brief(p.value))
 	}
 	v, err := m.index(p.value, key)
@@ -200,7 +204,7 @@ func (m *Machine) iteration(optional bool) *code {
 			return m.members(in, k)
 		},
 		path: func(_ *frame, p place, k visit) error {
-			if p.value != p.found {
+			if p.value != p.found && !m.YQ {
 				return m.Errorf("Invalid path expression near attempt to iterate through %s", m.brief(p.value))
 			} else if !optional && !p.value.IsContainer() {
 				return m.cannotIterate(p.value)
@@ -252,9 +256,6 @@ func (m *Machine) recursion() *code {
 	return &code{
 		gen: everything(m, overValues(), Value.Member),
 		path: everything(m, overPlaces(), func(p place, i int) place {
-			if p.value != p.found {
-				return place{p.value.Member(i), p.found, p.path}
-			}
 			return m.descend(p, p.value.Key(i), p.value.Member(i))
 		}),
 	}

@@ -37,14 +37,16 @@ type Machine struct {
 	Input      func() (Value, error) // io.EOF at the end
 	Position   func() (Value, int)   // the file and line of the latest input
 	YQ         bool                  // the program is in yq's dialect
+	Tracing    bool                  // the program asks for Here
 	Natives    []Native              // more functions, which come before the usual ones
 	Library    string                // more definitions, laid out like library.jq, which come first too
 
 	main     *code
 	stack    stack
 	tail     activation
-	nodes    int // compiled in the current function
-	nesting  int // of the compiler
+	here     place // of the current input, when Tracing
+	nodes    int   // compiled in the current function
+	nesting  int   // of the compiler
 	builtins map[string]*definition
 	modules  map[string][]*scope
 	matchers map[pattern]*regex.Matcher
@@ -89,10 +91,11 @@ type jump struct{ to *frame }
 
 func (jump) Error() string { return "stray break" }
 
-// Compile readies a program. Its error is a *syntax.Error or a tripped limit.
-func (m *Machine) Compile(source *syntax.Source) (err error) {
+// Compile readies a program, after prepare has seen it. Its error is a *syntax.Error or a tripped limit.
+func (m *Machine) Compile(source *syntax.Source, prepare func(*syntax.Program)) (err error) {
 	defer value.Recover(&err)
 	program := syntax.Parse(&m.Heap, source, m.YQ)
+	prepare(program)
 	s := m.declare(program, source, m.Origin)
 	if program.Body == nil {
 		return &syntax.Error{Message: `Top-level program not given (try ".")`}
@@ -103,10 +106,13 @@ func (m *Machine) Compile(source *syntax.Source) (err error) {
 
 // Run passes each output of the program to emit. It fails with an *Error, a *Halt or emit's error.
 func (m *Machine) Run(in Value, emit func(Value) error) error {
-	err := m.main.gen(nil, in, emit)
+	defer m.endRun()
+	return m.main.gen(nil, in, emit)
+}
+
+func (m *Machine) endRun() {
 	m.Meter.Release(m.stack.reserved)
-	m.stack.reserved, m.tail = 0, activation{}
-	return err
+	m.stack.reserved, m.tail, m.here = 0, activation{}, place{}
 }
 
 // Errorf makes an error that a program can catch.

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -163,6 +164,7 @@ func (m *Machine) merge(a, b Value, depth int) (_ Value, err error) {
 		return m.fail("Object merge too deep")
 	}
 	merged := m.CloneObject(a.Object(), 0)
+	merged.Source = cmp.Or(a.Source(), b.Source())
 	for _, e := range b.Object().Entries {
 		if old := merged.Get(e.Key); isObject(old) && isObject(e.Value) {
 			if e.Value, err = m.merge(old, e.Value, depth+1); err != nil {

@@ -174,13 +174,13 @@ func (m *Machine) join(in, separator, _ Value) (Value, error) {
 
 // escape appends s, with what replacement gives for each byte that it gives anything for.
 func (m *Machine) escape(b []byte, s string, replacement func(byte) string) []byte {
+	m.Work(2 * len(s))
 	start := 0
 	for i := range len(s) {
-		if m.Work(2); s[i] != 0 && replacement(s[i]) == "" {
-			continue
-		}
 		with := replacement(s[i])
-		if with == "" {
+		if with == "" && s[i] != 0 {
+			continue
+		} else if m.Work(10); with == "" {
 			with = `\0`
 		}
 		b, start = m.Add(m.Add(b, s[start:i]), with), i+1
@@ -261,11 +261,6 @@ func (m *Machine) formatAs(in, name, _ Value) (Value, error) {
 	case "base64d":
 		return m.decodeBase64(m.text(in))
 	}
-	for _, native := range m.Natives {
-		if native.Name == "@"+name.Text() {
-			return native.Run(m, in, Value{}, Value{})
-		}
-	}
 	return in, m.Errorf("%s is not a valid format", name.Text())
 }
 
@@ -283,8 +278,6 @@ func (m *Machine) row(in Value, format, separator, quote string, replacement fun
 			return m.refuse(v, "can not be escaped for shell")
 		case v.IsContainer():
 			return m.refuse(v, "is not valid in a csv row")
-		case isString(v) && m.YQ && format == "csv" && !strings.ContainsAny(v.Text(), ",\"\r\n"):
-			b = m.Add(b, v.Text())
 		case isString(v):
 			b = m.Add(m.escape(m.Add(b, quote), v.Text(), replacement), quote)
 		case format == "sh" || !v.IsNull() && (!isNumber(v) || !math.IsNaN(v.Float())):

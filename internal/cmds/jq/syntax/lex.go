@@ -97,9 +97,6 @@ func (p *parser) skipNumber(i int) int {
 	return i
 }
 
-// inBareKey reports whether yq takes c as part of a key after a dot.
-func inBareKey(c byte) bool { return c > ' ' && strings.IndexByte(`;}{:[],|.()=!?"'#<>+`, c) < 0 }
-
 // next moves to the following token. A string is only its opening quote.
 func (p *parser) next() {
 	p.heap.Alloc(tokenBytes)
@@ -115,6 +112,10 @@ func (p *parser) next() {
 		for kind, from = field, start+1; inBareKey(p.peek(to)); {
 			to++
 		}
+	case c == '.' && p.yq && strings.HasPrefix(text[start:], "..."):
+		to = start + len("...")
+	case c == '*' && p.yq && p.skipMergeFlags(to) > to:
+		to = p.skipMergeFlags(to)
 	case gnu.IsDigit(c) || c == '.' && gnu.IsDigit(after):
 		kind, to = number, p.skipNumber(start)
 	case c == '.' && isLetter(after):

@@ -164,6 +164,9 @@ func (p *parser) definition() *Node {
 }
 
 func (p *parser) query() *Node {
+	if p.yq {
+		return p.union()
+	}
 	p.descend(1)
 	n := p.clause()
 	if p.is(",") {
@@ -218,10 +221,13 @@ func (p *parser) operator() (Op, int) {
 	if p.class != symbol && p.class != keyword {
 		return 0, -1
 	}
+	if p.isMerge() {
+		return Binary, product
+	}
 	switch p.text {
 	case "//":
 		if p.yq {
-			return Alternative, disjunction
+			return Alternative, sum
 		}
 		return Alternative, alternation
 	case "=", "|=", "+=", "-=", "*=", "/=", "%=", "//=":

@@ -35,6 +35,9 @@ func (p *parser) term() *Node {
 			continue
 		default:
 			p.depth--
+			if p.yq && p.class == name {
+				return p.attribute(n)
+			}
 			return n
 		}
 		indexed = true
@@ -102,6 +105,8 @@ func (p *parser) primary() *Node {
 		return p.node(Identity, "")
 	case p.accept(".."):
 		return p.node(Call, "recurse")
+	case p.accept("..."):
+		return p.node(Call, "...")
 	case p.accept("-"):
 		return p.node(Negate, "", p.term())
 	case p.accept("("):
@@ -156,9 +161,6 @@ func (p *parser) call() *Node {
 		}
 		if !p.accept(")") {
 			p.unexpected("';' or ')'")
-		}
-		if p.yq && called == "sub" && len(args) == 1 && args[0].Op == Comma {
-			args = args[0].Args
 		}
 	}
 	n := p.node(Call, called, args...)
@@ -243,6 +245,9 @@ func (p *parser) object() *Node {
 }
 
 func (p *parser) member() *Node {
+	if p.yq {
+		return p.logic(Or)
+	}
 	n := p.expression(0)
 	for p.accept("|") {
 		n = p.node(Pipe, "", n, p.expression(0))

@@ -21,6 +21,7 @@ type Entry struct {
 type Object struct {
 	Entries []Entry
 	Owner   Owner
+	Source  Source
 	index   *index
 }
 
@@ -108,7 +109,7 @@ func (h *Heap) reindex(o *Object) {
 // CloneObject copies o, with room for extra more entries.
 func (h *Heap) CloneObject(o *Object, extra int) *Object {
 	c := h.NewObject(len(o.Entries) + extra)
-	c.Entries = append(c.Entries, o.Entries...)
+	c.Entries, c.Source = append(c.Entries, o.Entries...), o.Source
 	if o.index != nil {
 		h.Alloc(4 * len(o.index.slots))
 		c.index = &index{o.index.seed, slices.Clone(o.index.slots)}

@@ -29,7 +29,7 @@ func (h *Heap) OwnArray(v Value, o Owner, extra int) *Array {
 	}
 	a := h.NewArray(v.Len() + extra)
 	if a.Owner = o; !v.IsNull() {
-		a.Items = append(a.Items, v.Items()...)
+		a.Items, a.Source = append(a.Items, v.Items()...), v.Source()
 	}
 	return a
 }

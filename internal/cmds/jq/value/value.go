@@ -129,11 +129,27 @@ func (v Value) Key(i int) Value {
 	return String(v.Object().Entries[i].Key)
 }
 
+// Source numbers the piece of a document that a container was read from, or is
+// 0. Edited copies keep it, which is how yq finds their comments again.
+type Source uint32
+
+// Source is where v came from, if it is a container.
+func (v Value) Source() Source {
+	switch v.Kind() {
+	case KindArray:
+		return v.Array().Source
+	case KindObject:
+		return v.Object().Source
+	}
+	return 0
+}
+
 // Array is a sequence. Only its Owner may change it once it is in use.
 type Array struct {
-	Items []Value
-	Owner Owner
-	whole *Array // the array that this one is a window on, if any
+	Items  []Value
+	Owner  Owner
+	Source Source
+	whole  *Array // the array that this one is a window on, if any
 }
 
 // Value wraps a.
