@@ -34,7 +34,7 @@ type Extension struct {
 // If an option is out of range, every call and [Extension.WarmUp] fail and say so.
 func New(options ...Option) *Extension {
 	e := &Extension{
-		limits:      wasmrun.Limits{Time: 10 * time.Second, Memory: 64 << 20, Output: 16 << 20, Options: "wasmutils"},
+		limits:      wasmrun.Limits{Time: 10 * time.Second, Memory: 64 << 20, Output: 16 << 20, Options: "wasmutils", Flags: "--guest-"},
 		concurrency: 4,
 	}
 	for _, option := range options {

@@ -1,80 +1,87 @@
-// Command whelk runs bash scripts in a sandbox.
+// Command whelk runs bash scripts in a sandbox. Run "whelk --help" for its use.
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
-
-	"github.com/whelk-sh/whelk/bash"
-	"github.com/whelk-sh/whelk/vfs"
-	"github.com/whelk-sh/whelk/vfs/hostfs"
+	"runtime/debug"
 )
 
-// workDir is where scripts start, and where a workspace appears.
-const workDir = "/home/user/work"
+const (
+	statusFailed = 1
+	statusUsage  = 2
+)
 
-const statusUsage = 2
+// mode is a way to use the program: the first argument names any but the first.
+type mode struct {
+	name, usage, summary string
+	groups               func() []flagGroup
+	run                  func(*settings) (status int, err error)
+	// own, if set, is given the arguments as they are, in place of groups and run.
+	own func(args []string) (status int)
+}
+
+func modes() []mode {
+	return []mode{
+		{usage: "[FLAG]... [-c SCRIPT | -s | FILE] [ARG]...", summary: "run a script, or on a terminal an interactive shell", groups: scriptFlags, run: runScript},
+		{name: "mcp", usage: "[FLAG]...", summary: "serve shells to a language model over MCP", groups: mcpFlags, run: serveMCP},
+		{name: "analyze", usage: "[-c SCRIPT | FILE]", summary: "print as JSON what a script would run, read and write", groups: analyzeFlags, run: analyze},
+		{name: "completion", usage: "bash|zsh|fish", summary: "print completions for a shell", groups: func() []flagGroup { return nil }, run: printCompletion},
+	}
+}
 
 func main() { os.Exit(run(os.Args[1:])) }
 
 func run(args []string) int {
-	s, err := parseArgs(args)
-	status := statusUsage
-	if err == nil {
-		status, err = s.runScript()
+	all := modes()
+	m := all[0]
+	for _, named := range all[1:] {
+		if len(args) > 0 && args[0] == named.name {
+			m, args = named, args[1:]
+			break
+		}
 	}
-	if err != nil {
+	if m.own != nil {
+		return m.own(args)
+	}
+	status, err := m.start(args)
+	if _, mistyped := errors.AsType[usageError](err); mistyped {
+		fmt.Fprintf(os.Stderr, "whelk: %v\nTry '%s --help'.\n", err, m.command())
+		return statusUsage
+	} else if err != nil {
 		fmt.Fprintln(os.Stderr, "whelk:", err)
 	}
 	return status
 }
 
-func (s *settings) shellOptions() ([]bash.Option, error) {
-	options := []bash.Option{
-		bash.WithDir(workDir), bash.WithEnv("LC_ALL=C.UTF-8", "TZ=UTC"), bash.WithLimits(s.limits), bash.WithExtension(s.guest()),
+func (m mode) start(args []string) (int, error) {
+	s, err := m.parse(args)
+	switch {
+	case err != nil:
+		return statusUsage, err
+	case s.help:
+		fmt.Print(m.help())
+		return 0, nil
+	case s.version:
+		fmt.Println("whelk", version())
+		return 0, nil
 	}
-	if s.workspace != "" {
-		dir, err := hostfs.Open(s.workspace)
-		if err != nil {
-			return nil, fmt.Errorf("--workspace %s: %w", s.workspace, err)
-		}
-		options = append(options, bash.WithMount(workDir, dir, vfs.MountOverlay))
-	}
-	return options, nil
+	tuneCollector()
+	defer s.close()
+	return m.run(s)
 }
 
-func (s *settings) runScript() (int, error) {
-	tuneCollector()
-	options, err := s.shellOptions()
-	if err != nil {
-		return statusUsage, err
+func (m mode) command() string {
+	if m.name == "" {
+		return "whelk"
 	}
-	sh, err := bash.New(options...)
-	if err != nil {
-		return statusUsage, err
+	return "whelk " + m.name
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
 	}
-	out := newStreams()
-	defer out.flush()
-	call := []bash.ExecOption{bash.Stdin(standardInput()), bash.Stdout(out), bash.Stderr(errorStream{out}), bash.Flags(s.flags...)}
-	script, operands := "", s.operands
-	switch {
-	case s.command && len(operands) == 0:
-		return statusUsage, errors.New("-c: option requires an argument")
-	case s.command:
-		if script, operands = operands[0], operands[1:]; len(operands) > 0 {
-			call, operands = append(call, bash.Name(operands[0])), operands[1:]
-		}
-	case s.stdin || len(operands) == 0:
-		call = append(call, bash.FromStdin())
-	default:
-		data, err := os.ReadFile(operands[0])
-		if err != nil {
-			return 127, err
-		}
-		script, call, operands = string(data), append(call, bash.AsFile(operands[0])), operands[1:]
-	}
-	result, _ := sh.Exec(context.Background(), script, append(call, bash.Args(operands...))...)
-	return result.Status, nil
+	return "(devel)"
 }

@@ -2,9 +2,11 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -17,6 +19,7 @@ const (
 	flushDelay = 2 * time.Millisecond
 	// directWrites is how many writes go straight out, so that short scripts set no timer.
 	directWrites = 16
+	stallTime    = 200 * time.Millisecond
 )
 
 // streams is the process's stdout. It gathers small writes, and keeps their
@@ -27,15 +30,15 @@ type streams struct {
 	pending []byte
 	timer   *time.Timer
 	err     error
+	told    bool // a write has returned err
 }
-
-func newStreams() *streams { return new(streams) }
 
 func (s *streams) Write(p []byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.writes++; s.writes <= directWrites || len(s.pending)+len(p) > streamBuffer || s.err != nil {
 		if s.flushLocked(); s.err != nil {
+			s.told = true
 			return 0, s.err
 		}
 		return write(os.Stdout, p)
@@ -54,6 +57,14 @@ func (s *streams) flush() error {
 	defer s.mu.Unlock()
 	s.flushLocked()
 	return s.err
+}
+
+// finish flushes, and reports a loss of output that the script was never told of.
+func (s *streams) finish() error {
+	if err := s.flush(); err != nil && !s.told && !errors.Is(err, vfs.EPIPE) {
+		return fmt.Errorf("write error: %w", err)
+	}
+	return nil
 }
 
 func (s *streams) flushLocked() {
@@ -81,8 +92,25 @@ func (e errorStream) Write(p []byte) (int, error) {
 	return write(os.Stderr, p)
 }
 
+// hostStream is a stream of the process, with errors that a script understands.
+type hostStream struct{ file *os.File }
+
+func (h hostStream) Write(p []byte) (int, error) { return write(h.file, p) }
+
+// writeEdges counts the starts and ends of writes: it is odd during one.
+var writeEdges atomic.Int64
+
+// stalled reports whether a write is stuck on a reader that does not read.
+func stalled() bool {
+	before := writeEdges.Load()
+	time.Sleep(stallTime)
+	return before%2 == 1 && writeEdges.Load() == before
+}
+
 func write(file *os.File, p []byte) (int, error) {
+	writeEdges.Add(1)
 	n, err := file.Write(p)
+	writeEdges.Add(1)
 	switch {
 	case errors.Is(err, syscall.EPIPE):
 		err = vfs.EPIPE

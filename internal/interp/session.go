@@ -70,6 +70,8 @@ type Session struct {
 	main  Runner
 	names state.Names
 	cache cache.Cache
+	// started says that the start-up files have been read.
+	started bool
 
 	// Jobs run under jobContext, and are counted in running.
 	jobContext context.Context
@@ -197,6 +199,10 @@ func (r *Runner) runCall(call *Call) {
 	}
 	if _, operands, ok := r.applyInvocation(call.Flags); !ok || len(operands) > 0 {
 		r.Exit(2)
+	}
+	if s := r.Session; !s.started {
+		s.started = true
+		r.sourceStartup()
 	}
 	r.runMain(call.Script)
 }

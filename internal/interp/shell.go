@@ -179,11 +179,11 @@ func (r *Runner) loadScript(name string) Script {
 // sourceStartup reads the files that bash reads first, where they exist.
 func (r *Runner) sourceStartup() {
 	var names []string
-	home := r.Tilde("~")
 	if r.Shopts&state.LoginShell != 0 && !r.noProfile {
+		home := r.Tilde("~")
 		names = []string{home + "/.bash_profile", home + "/.bash_login", home + "/.profile"}
 	} else if r.Interactive() && r.rcFile != "-" {
-		names = []string{r.rcFile, home + "/.bashrc"}
+		names = []string{r.rcFile, r.Tilde("~") + "/.bashrc"}
 	} else if name, set := r.Get("BASH_ENV"); set && r.Flags&state.Posix == 0 {
 		names = []string{r.Document(name)}
 	}

@@ -47,6 +47,10 @@ func (t *Terminal) Run(ctx context.Context, sh *bash.Shell, streams []bash.ExecO
 		return head + line[pos:], len(head), true
 	}
 	defer func() { t.editor.AutoCompleteCallback = nil }()
+	// The first call reads the start-up files, which may set the prompt.
+	if result, err := sh.Exec(ctx, "", append(first, streams...)...); result.Exited || errors.Is(err, bash.ErrClosed) {
+		return result.Status, nil
+	}
 	for {
 		script, err := t.readCommand(ctx, sh)
 		if errors.Is(err, io.EOF) {
@@ -58,9 +62,9 @@ func (t *Terminal) Run(ctx context.Context, sh *bash.Shell, streams []bash.ExecO
 			return 1, err
 		}
 		input, done := t.keys.lend()
-		result, err := sh.Exec(ctx, script, append(append([]bash.ExecOption{bash.Stdin(input)}, streams...), first...)...)
+		result, err := sh.Exec(ctx, script, append([]bash.ExecOption{bash.Stdin(input)}, streams...)...)
 		done()
-		if first = nil; result.Exited || errors.Is(err, bash.ErrClosed) {
+		if result.Exited || errors.Is(err, bash.ErrClosed) {
 			return result.Status, nil
 		} else if result.Status == bash.StatusCanceled {
 			fmt.Fprintln(os.Stderr) // after the terminal's ^C

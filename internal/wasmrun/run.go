@@ -28,6 +28,8 @@ type Limits struct {
 	Turns     []*Turns
 	// Options is the package whose options raise these limits, for messages.
 	Options string
+	// Flags starts the names of the program's flags that do the same.
+	Flags string
 }
 
 // The statuses of a run that did not end by itself.
@@ -177,6 +179,9 @@ func (r *run) outOfMemory(exit wasifs.Exit) error {
 
 func (r *run) note(name, value, option string) *command.LimitError {
 	limit := &command.LimitError{Limit: name, Value: value, Option: fmt.Sprint(r.limits.Options, ".", option)}
+	if r.limits.Flags != "" && name != "guest concurrency" {
+		limit.Flag = r.limits.Flags + strings.ToLower(strings.TrimPrefix(option, "With"))
+	}
 	r.call.Shell.NoteLimit(r.call.Name, limit)
 	return limit
 }
