@@ -132,6 +132,11 @@ func (r *Runner) launch(l *command.Launch) (int, *command.StartError) {
 	}
 	file := r.LookPath(name, "")
 	if file == "" {
+		for candidate := range r.SearchPath(name, "") {
+			if info, _ := r.FS.Stat(candidate); name != "" && info.Mode.IsDir() { // execvp tries directories too
+				return 0, &command.StartError{Name: name, Err: vfs.EACCES}
+			}
+		}
 		s.note(Note{Command: name, Feature: "command not found"})
 		return 0, &command.StartError{Name: name, Err: vfs.ENOENT}
 	}
