@@ -87,6 +87,8 @@ type FS struct {
 	linked        map[uint64]*node // files that ever had a second name
 	frozenLinked  map[uint64]*node // the same, in the image that this tree grew from
 
+	locks []heldLock
+
 	policy    *policy
 	ruleMeter *budget.Meter // for matching the policy's globs
 

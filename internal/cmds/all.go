@@ -11,13 +11,16 @@ import (
 	"github.com/whelk-sh/whelk/internal/cmds/awk"
 	"github.com/whelk-sh/whelk/internal/cmds/bc"
 	"github.com/whelk-sh/whelk/internal/cmds/checksum"
+	"github.com/whelk-sh/whelk/internal/cmds/column"
 	"github.com/whelk-sh/whelk/internal/cmds/compress"
 	"github.com/whelk-sh/whelk/internal/cmds/date"
 	"github.com/whelk-sh/whelk/internal/cmds/dd"
 	"github.com/whelk-sh/whelk/internal/cmds/diff"
+	"github.com/whelk-sh/whelk/internal/cmds/dump"
 	"github.com/whelk-sh/whelk/internal/cmds/expr"
 	"github.com/whelk-sh/whelk/internal/cmds/fileinfo"
 	"github.com/whelk-sh/whelk/internal/cmds/files"
+	"github.com/whelk-sh/whelk/internal/cmds/filetype"
 	"github.com/whelk-sh/whelk/internal/cmds/find"
 	"github.com/whelk-sh/whelk/internal/cmds/grep"
 	"github.com/whelk-sh/whelk/internal/cmds/jq"
@@ -25,11 +28,15 @@ import (
 	"github.com/whelk-sh/whelk/internal/cmds/ls"
 	"github.com/whelk-sh/whelk/internal/cmds/patch"
 	"github.com/whelk-sh/whelk/internal/cmds/paths"
+	"github.com/whelk-sh/whelk/internal/cmds/recode"
 	"github.com/whelk-sh/whelk/internal/cmds/reflow"
+	"github.com/whelk-sh/whelk/internal/cmds/scripting"
 	"github.com/whelk-sh/whelk/internal/cmds/sed"
 	"github.com/whelk-sh/whelk/internal/cmds/sort"
 	"github.com/whelk-sh/whelk/internal/cmds/system"
+	"github.com/whelk-sh/whelk/internal/cmds/terminal"
 	"github.com/whelk-sh/whelk/internal/cmds/text"
+	"github.com/whelk-sh/whelk/internal/cmds/tree"
 	"github.com/whelk-sh/whelk/internal/cmds/xargs"
 	"github.com/whelk-sh/whelk/internal/cmds/yq"
 )
@@ -41,13 +48,16 @@ func families() []command.List {
 		awk.Commands(),
 		bc.Commands(),
 		checksum.Commands(),
+		column.Commands(),
 		compress.Commands(),
 		date.Commands(),
 		dd.Commands(),
 		diff.Commands(),
+		dump.Commands(),
 		expr.Commands(),
 		fileinfo.Commands(),
 		files.Commands(),
+		filetype.Commands(),
 		find.Commands(),
 		grep.Commands(),
 		jq.Commands(),
@@ -55,11 +65,15 @@ func families() []command.List {
 		ls.Commands(),
 		patch.Commands(),
 		paths.Commands(),
+		recode.Commands(),
 		reflow.Commands(),
+		scripting.Commands(),
 		sed.Commands(),
 		sort.Commands(),
 		system.Commands(),
+		terminal.Commands(),
 		text.Commands(),
+		tree.Commands(),
 		xargs.Commands(),
 		yq.Commands(),
 	}

@@ -18,7 +18,7 @@ func Commands() command.List {
 	return command.List{
 		{Name: "arch", Run: arch}, {Name: "groups", Run: groups}, {Name: "hostname", Run: hostname}, {Name: "id", Run: id},
 		{Name: "logname", Run: whoami}, {Name: "nproc", Run: nproc}, {Name: "tty", Run: tty}, {Name: "uname", Run: uname},
-		{Name: "whoami", Run: whoami},
+		{Name: "ps", Run: ps}, {Name: "whoami", Run: whoami},
 	}
 }
 
