@@ -135,6 +135,7 @@ func (s *Shell) run(ctx context.Context, e *execConfig, result *Result) error {
 	s.running.Store(&stop)
 	defer s.running.Store(nil)
 	s.budget.Begin(stop)
+	s.budget.Withhold()
 	e.open(ctx, s)
 	defer e.close(result)
 

@@ -157,6 +157,18 @@ func TestMemoryIsGivenBack(t *testing.T) {
 	}
 }
 
+func TestAFullShellCanFreeItsMemory(t *testing.T) {
+	for _, fill := range []string{`a+=("")`, `a[i++]=xxxxxxxxxxxxxxxxxxxxxxxx$i`, `declare -A a; a[$((i++))]=x`} {
+		sh := newShell(t, bash.WithLimits(bash.Limits{Memory: 1 << 20}))
+		for range 3 {
+			if _, err := sh.Exec(t.Context(), "while :; do "+fill+"; done"); stoppedBy(err) != "memory" {
+				t.Errorf("%s: got %v", fill, err)
+			}
+		}
+		expect(t, sh, `unset a; seq 3 | wc -l`, "3\n")
+	}
+}
+
 func TestPoolCapsShellsTogether(t *testing.T) {
 	pool := bash.NewPool(4 << 20)
 	first, second := newShell(t, bash.WithPool(pool)), newShell(t, bash.WithPool(pool))

@@ -31,6 +31,7 @@ type Budget struct {
 	work      atomic.Int64
 	memory    atomic.Int64
 	peak      atomic.Int64
+	withheld  atomic.Int64 // memory that this call may not have
 }
 
 // New returns a budget that also draws its memory from pool, which may be nil.
@@ -48,7 +49,16 @@ func Unlimited(ctx context.Context) *Meter {
 func (b *Budget) Begin(stop context.CancelCauseFunc) {
 	b.stop, b.allowance, b.exhausted = stop, b.limits.Work, nil
 	b.work.Store(0)
+	b.withheld.Store(0)
 	b.peak.Store(b.memory.Load())
+}
+
+// Withhold keeps the last of the memory from the call just begun, so that a shell
+// that it fills can still run unset. A call that starts that full gets a share.
+func (b *Budget) Withhold() {
+	const most, shares = 256 << 10, 8
+	reserve := min(b.limits.Memory/16, most)
+	b.withheld.Store(max(min(reserve, b.limits.Memory-b.memory.Load()-reserve/shares), 0))
 }
 
 // Restrict lowers the work of the call just begun to units, past which it
@@ -94,7 +104,7 @@ func (b *Budget) spend(units int64) error {
 }
 
 func (b *Budget) reserve(n int64) *Error {
-	total, ok := addWithin(&b.memory, n, b.limits.Memory)
+	total, ok := addWithin(&b.memory, n, b.limits.Memory-b.withheld.Load())
 	if !ok {
 		return memoryError(b.limits.Memory)
 	}
