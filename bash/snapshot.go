@@ -60,7 +60,8 @@ func (s *stored) in(store Store) objects.Ledger {
 
 // Fork returns a shell with the same options, state and files, which then goes
 // its own way. It copies no file's content. Writable mounts are shared, and
-// jobs stay behind. It fails if a descriptor is open on a pipe.
+// jobs stay behind. It fails if a descriptor is open on a pipe, or on a
+// here-document of over 1 KiB.
 func (s *Shell) Fork(ctx context.Context) (*Shell, error) {
 	if err := s.acquire(ctx); err != nil {
 		return nil, err
@@ -176,13 +177,14 @@ func Checkout(ctx context.Context, store Store, id string, options ...Option) (*
 }
 
 func (s *Shell) checkout(ctx context.Context, store Store, name string, seeds []seed) error {
-	const perFile = 1 << 10
+	// An element of an array is larger in a snapshot than in a shell.
+	const perFile, perByte = 1 << 10, 4
 	c := &s.config
 	id, err := objects.ParseID(name)
 	if err != nil {
 		return err
 	}
-	r := objects.NewReader(ctx, store, c.limits.Memory+c.limits.FileBytes+min(c.limits.Files, none/perFile)*perFile)
+	r := objects.NewReader(ctx, store, min(c.limits.Memory, none/perByte)*perByte+c.limits.FileBytes+min(c.limits.Files, none/perFile)*perFile)
 	image, files, err := snapshot.Load(r, id)
 	if err != nil {
 		return err

@@ -137,6 +137,20 @@ func TestACommitOrForkBetweenStatementsChangesNothing(t *testing.T) {
 	}
 }
 
+func TestAShellInACornerIsCheckedOutUnderTheSameLimits(t *testing.T) {
+	limits := bash.WithLimits(bash.Limits{Memory: 4 << 20, FileBytes: 1 << 20, Files: 100})
+	for _, script := range []string{
+		`while :; do a+=(""); done`, `while mkdir d; do cd d; done`, `yes >f; exec 3<<<text`, `yes >f; exec 3<f; rm f`, `chmod 0 .`, `mkdir -p a/b; cd a/b; chmod 0 ..`, `exec 3</`,
+	} {
+		sh, kept := newShell(t, limits), newMapStore()
+		_, _ = sh.Exec(t.Context(), script)
+		resumed := checkout(t, kept, must(sh.Commit(t.Context(), kept)), limits)
+		for _, look := range []string{`echo ${#a[@]}; unset a`, `pwd -P; ls; head -n1 <&3`} {
+			expect(t, resumed, look, must(sh.Exec(t.Context(), look)).Stdout)
+		}
+	}
+}
+
 func TestASecondCommitWritesOnlyWhatChanged(t *testing.T) {
 	sh, kept := newShell(t), newMapStore()
 	expect(t, sh, `mkdir d; for i in {1..200}; do echo $i >d/$i; done; seq 300000 >big`, "")

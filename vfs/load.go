@@ -197,7 +197,7 @@ func (l *loader) directory(n *node, id objects.ID, path []string) error {
 		}
 		entry, err := l.linked[s.node.ino], error(nil)
 		switch {
-		case l.inodes-skeletonInodes > l.fs.config.MaxInodes || int64(len(path)) > l.fs.config.MaxInodes:
+		case l.inodes-skeletonInodes > l.fs.config.MaxInodes || int64(len(path)-skeletonInodes) > l.fs.config.MaxInodes:
 			return objects.ErrTooLarge
 		case !validName(s.name) || len(s.name) > MaxName || i > 0 && saved.entries[i-1].name >= s.name || s.stub && entry == nil:
 			return objects.ErrDamaged

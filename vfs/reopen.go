@@ -13,7 +13,7 @@ type Opening struct {
 	Path, Data string
 	Flags      Flag
 	Offset     int64
-	Ino        uint64 // of a file that has no name
+	Ino        uint64 // of a file that has no name; zero for a here-document
 }
 
 // Opening describes a file that is open in fs, or a here-document. It fails for pipes and streams.
@@ -37,7 +37,7 @@ func (fs *FS) Opening(ctx context.Context, f *File) (Opening, error) {
 		}
 		return o, nil
 	}
-	return o, errors.New("it is open on a pipe")
+	return o, errors.New("it is open on a pipe or a long here-document")
 }
 
 func (r *regularFile) withContent(ctx context.Context, o Opening) (Opening, error) {
@@ -57,7 +57,9 @@ func (r *regularFile) withContent(ctx context.Context, o Opening) (Opening, erro
 func (fs *FS) nameOf(n *node) string {
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
-	if n.nlink == 0 || n.parent == nil {
+	if n == fs.root {
+		return "/"
+	} else if n.nlink == 0 || n.parent == nil {
 		return ""
 	} else if name := livePath(n.parent, n); name != "" {
 		return name
@@ -84,6 +86,9 @@ func livePath(dir, n *node) string {
 
 // Reopen opens what [FS.Opening] described, whatever its mode has become, but within the policy.
 func (fs *FS) Reopen(ctx context.Context, o Opening) (f *File, err error) {
+	if o.Path == "" && o.Ino == 0 {
+		return NewText(ctx, o.Data), nil
+	}
 	root, user := fs.RootView(ctx), fs.View(ctx)
 	flags := o.Flags & (WriteOnly | ReadWrite | Append)
 	err = user.transact(func() error {
@@ -121,7 +126,15 @@ func (fs *FS) Reopen(ctx context.Context, o Opening) (f *File, err error) {
 	return f, nil
 }
 
-// LoseDirectory leaves the view in a working directory that has been removed.
-func (v *View) LoseDirectory() {
+// Reenter is Chdir whatever the modes have become, but within the policy.
+// Where that fails, it leaves the view in a directory that has been removed.
+func (v *View) Reenter(dir string) {
+	root := v.fs.RootView(v.Ctx)
+	if root.Chdir(dir) == nil {
+		if resolved, err := root.Getwd(); err == nil && !v.fs.policy.covers(resolved) {
+			v.cwd = root.cwd
+			return
+		}
+	}
 	v.cwd = &node{mode: ModeDir | 0o755, uid: v.uid, gid: v.gid, dir: new(directory), parent: v.fs.root}
 }

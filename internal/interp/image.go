@@ -68,11 +68,7 @@ func (s *Session) Restore(ctx context.Context, image *Image) error {
 				state.Fail("%s: malformed function", f.Name)
 			}
 		}
-		if image.PhysicalDir != "" {
-			if err := r.FS.Chdir(image.PhysicalDir); err != nil {
-				state.Fail("%s: %v", image.PhysicalDir, err)
-			}
-		}
+		r.FS.Reenter(image.PhysicalDir)
 		r.FS.Umask, r.descriptorLimit = image.Umask&0o777, min(max(image.DescriptorLimit, 0), s.Descriptors)
 		s.lastPID.Store(max(image.LastPID, firstPID))
 		r.restoreOpen(image.Descriptors)

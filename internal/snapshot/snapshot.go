@@ -2,6 +2,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -64,7 +65,7 @@ func (s *Shell) Restore(ctx context.Context, session *interp.Session) error {
 	for i, opening := range s.Openings {
 		f, err := session.FS.Reopen(ctx, opening)
 		if err != nil {
-			return fmt.Errorf("opening %s again: %w", opening.Path, err)
+			return fmt.Errorf("opening %s again: %w", cmp.Or(opening.Path, "a removed file"), err)
 		}
 		defer func() { _ = f.Close() }() // the shell has handles of its own by then
 		files[i] = f
@@ -77,10 +78,6 @@ func (s *Shell) Restore(ctx context.Context, session *interp.Session) error {
 			restored.File = files[d.Opening]
 		}
 		image.Descriptors = append(image.Descriptors, restored)
-	}
-	if view := &session.Main().FS; view.Chdir(image.PhysicalDir) != nil {
-		image.PhysicalDir = ""
-		view.LoseDirectory()
 	}
 	return session.Restore(ctx, &image)
 }
