@@ -35,6 +35,22 @@ func Hint(name string) string {
 		return "use ps, jobs and kill"
 	case "man", "info":
 		return "use COMMAND --help, or help for a builtin"
+	case "zdiff", "zcmp":
+		return "use diff <(zcat A) <(zcat B)"
+	case "sdiff", "colordiff", "vimdiff":
+		return "use diff -y or diff -u"
+	case "lzma", "unlzma", "lz4", "lzip", "lzop", "brotli", "compress", "uncompress", "pigz", "pbzip2":
+		return "use gzip, bzip2, xz or zstd"
+	case "cpio", "pax", "bsdtar", "gtar":
+		return "use tar"
+	case "recode", "uconv", "fromdos", "todos", "mac2unix":
+		return "use iconv, dos2unix or unix2dos"
+	case "sponge":
+		return "write to a temporary file and mv it"
+	case "watch":
+		return "use a while loop with sleep"
+	case "pv":
+		return "use cat"
 	case "dc":
 		return "use bc"
 	case "coreutils", "b2sum", "base32", "basenc", "cksum", "comm", "csplit", "dircolors", "expand", "factor", "fold", "join", "nl", "numfmt",

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"path"
 	"strings"
 	"time"
 
@@ -25,6 +26,21 @@ const (
 	// Deflate is the raw stream in a zip file. It has no magic number.
 	Deflate Format = "deflate"
 )
+
+// FormatOf is the format that a file's suffix stands for.
+func FormatOf(name string) Format {
+	switch path.Ext(name) {
+	case ".gz", ".tgz", ".taz":
+		return Gzip
+	case ".bz2", ".tbz", ".tbz2", ".tz2":
+		return Bzip2
+	case ".xz", ".txz":
+		return XZ
+	case ".zst", ".zstd", ".tzst":
+		return Zstd
+	}
+	return ""
+}
 
 // DataError says what is wrong with compressed data. Every other error comes from the source or the meter.
 type DataError string
@@ -133,6 +149,8 @@ const step = 64 << 10
 type Reader struct {
 	// Header is that of the first gzip member.
 	Header Header
+	// IgnoreTrailing makes a clean end of [ErrTrailing].
+	IgnoreTrailing bool
 
 	charge
 	source *Source
@@ -188,6 +206,8 @@ func (r *Reader) explain(err error) error {
 	}
 	_, limit := errors.AsType[*budget.Error](err)
 	switch {
+	case r.IgnoreTrailing && errors.Is(err, ErrTrailing):
+		return io.EOF
 	case limit || errors.Is(err, io.EOF) || IsDataError(err):
 		return err
 	case errors.Is(err, io.ErrUnexpectedEOF):

@@ -66,7 +66,8 @@ func (r *Reader) skipZeros() bool {
 var deflaters [10]sync.Pool
 
 type deflater struct {
-	*flate.Writer
+	encoder   *flate.Writer // nil while the input is small
+	start     []byte
 	out       io.Writer
 	level     int
 	framed    bool // as gzip
@@ -78,11 +79,6 @@ func (w *Writer) openDeflate(level int, framed bool, header Header) (err error) 
 		return err
 	}
 	d := &deflater{out: &w.sink, level: level, framed: framed}
-	if d.Writer, _ = deflaters[level].Get().(*flate.Writer); d.Writer != nil {
-		d.Reset(d.out)
-	} else if d.Writer, err = flate.NewWriter(d.out, level); err != nil {
-		return err
-	}
 	if w.encoder, w.cost = d, 2*level; !framed {
 		return nil
 	}
@@ -101,13 +97,42 @@ func (d *deflater) Write(p []byte) (int, error) {
 	if d.framed {
 		d.sum, d.size = crc32.Update(d.sum, crc32.IEEETable, p), d.size+uint32(len(p))
 	}
-	return d.Writer.Write(p)
+	if d.encoder == nil && len(d.start)+len(p) <= smallInput {
+		d.start = append(d.start, p...)
+		return len(p), nil
+	}
+	if err := d.begin(); err != nil {
+		return 0, err
+	}
+	return d.encoder.Write(p)
+}
+
+// smallInput is the size up to which level 7 is the least used: the lower ones store text that has no repeats.
+const smallInput = 2 << 10
+
+func (d *deflater) begin() (err error) {
+	if d.encoder != nil {
+		return nil
+	}
+	if d.encoder, _ = deflaters[d.level].Get().(*flate.Writer); d.encoder != nil {
+		d.encoder.Reset(d.out)
+	} else if d.encoder, err = flate.NewWriter(d.out, d.level); err != nil {
+		return err
+	}
+	_, err = d.encoder.Write(d.start)
+	return err
 }
 
 func (d *deflater) Close() error {
-	err := d.Writer.Close()
-	d.Reset(nil)
-	deflaters[d.level].Put(d.Writer)
+	if d.encoder == nil {
+		d.level = max(d.level, 7)
+	}
+	if err := d.begin(); err != nil {
+		return err
+	}
+	err := d.encoder.Close()
+	d.encoder.Reset(nil)
+	deflaters[d.level].Put(d.encoder)
 	if err == nil && d.framed {
 		_, err = d.out.Write(binary.LittleEndian.AppendUint64(nil, uint64(d.size)<<32|uint64(d.sum)))
 	}
@@ -172,7 +197,7 @@ func (r *Reader) openZstd() error {
 const errWindow = DataError("the data needs too large a window")
 
 func (w *Writer) openZstd(level int) (err error) {
-	speed := zstd.EncoderLevelFromZstd(level)
+	speed := min(zstd.EncoderLevelFromZstd(level), zstd.SpeedBestCompression)
 	if err := w.hold([]int{0, 8, 8, 12, 48}[speed] << 20); err != nil {
 		return err
 	}

@@ -32,6 +32,8 @@ type Spec struct {
 	NegativeNumbers bool
 	// Version is printed by --version after the name; it defaults to whelk's.
 	Version string
+	// HelpLetter and VersionLetter, if set, are short names for --help and --version.
+	HelpLetter, VersionLetter byte
 }
 
 // Option is one option met on a command line.
@@ -139,7 +141,7 @@ func (p *parser) bundle(letters string) error {
 			}
 		}
 		if !ok || letter == "#" {
-			return p.spec.Fail(p.call, "invalid option -- '%s'", letter)
+			return p.unlisted(letter)
 		}
 		letters = letters[1:]
 		switch {
@@ -155,6 +157,17 @@ func (p *parser) bundle(letters string) error {
 		}
 	}
 	return nil
+}
+
+func (p *parser) unlisted(letter string) error {
+	switch letter[0] {
+	case 0:
+	case p.spec.HelpLetter:
+		return p.spec.Help(p.call)
+	case p.spec.VersionLetter:
+		return p.spec.version(p.call)
+	}
+	return p.spec.Fail(p.call, "invalid option -- '%s'", letter)
 }
 
 func (p *parser) shift() string {

@@ -139,7 +139,7 @@ func (r *Reader) nextBlock() error {
 	for err == nil {
 		start := r.offset
 		switch err = r.fill(r.block[:]); {
-		case start == 0 && r.offset > 0 && errors.Is(err, ErrTruncated):
+		case start == 0 && errors.Is(err, ErrTruncated):
 			return ErrNotTar
 		case errors.Is(err, ErrTruncated) && r.offset == start:
 			return io.EOF

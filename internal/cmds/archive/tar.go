@@ -41,7 +41,11 @@ var tarSpec = getopt.Spec{
 		"!owner-map=FILE", "!s|preserve-order|same-order", "!M|multi-volume", "!L|tape-length=NUMBER", "!F|info-script=NAME",
 		"!record-size=NUMBER", "!pax-option=KEYWORDS", "!V|label=TEXT", "!old-archive|portability", "!backup[=CONTROL]", "!suffix=STRING",
 		"!K|starting-file=MEMBER", "!checkpoint[=NUMBER]", "!checkpoint-action=ACTION", "!index-file=FILE", "!l|check-links",
-		"!R|block-number", "!show-omitted-dirs", "!w|interactive|confirmation",
+		"!R|block-number", "!show-omitted-dirs", "!w|interactive|confirmation", "!check-device", "!no-check-device", "!hole-detection=METHOD",
+		"!level=NUMBER", "!sparse-version=VERSION", "!no-verbatim-files-from", "!unquote", "!ignore-command-error", "!no-ignore-command-error",
+		"!no-delay-directory-restore", "!xattrs-exclude=MASK", "!xattrs-include=MASK", "!new-volume-script=NAME", "!rmt-command=COMMAND",
+		"!rsh-command=COMMAND", "!volno-file=FILE", "!quote-chars=STRING", "!no-quote-chars=STRING", "!show-defaults",
+		"!show-snapshot-field-ranges", "!restrict", "!usage",
 	},
 }
 
@@ -107,7 +111,12 @@ func (t *tarRun) fatal(name, action string, err error) error {
 	return t.Fatal(2, "Error is not recoverable: exiting now")
 }
 
-func (t *tarRun) quote(name string) string { return t.quoting.Quote(name, t.UTF8()) }
+func (t *tarRun) quote(name string) string {
+	if t.quoting == gnu.Escape { // unlike ls, tar leaves spaces alone
+		return strings.ReplaceAll(t.quoting.Quote(name, t.UTF8()), `\ `, " ")
+	}
+	return t.quoting.Quote(name, t.UTF8())
+}
 
 // modernise rewrites "tar cf A" as "tar -c -f A".
 func modernise(args []string) (result []string) {

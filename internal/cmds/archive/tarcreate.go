@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"io"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,20 +28,13 @@ type packer struct {
 	packed  []string             // absolute paths, for --remove-files
 }
 
-func compressionOf(name string) codec.Format {
-	return map[string]codec.Format{
-		".gz": codec.Gzip, ".tgz": codec.Gzip, ".taz": codec.Gzip, ".bz2": codec.Bzip2, ".tbz": codec.Bzip2, ".tbz2": codec.Bzip2,
-		".tz2": codec.Bzip2, ".xz": codec.XZ, ".txz": codec.XZ, ".zst": codec.Zstd, ".tzst": codec.Zstd,
-	}[path.Ext(name)]
-}
-
 func (t *tarRun) create() error {
 	if len(t.operands) == 0 && !t.has("T") && t.operation == "c" {
 		return t.usage("Cowardly refusing to create an empty archive")
 	}
 	p := packer{tarRun: t, linked: map[[2]uint64]string{}, stored: map[string]time.Time{}}
 	if t.has("a") {
-		t.compression = cmp.Or(compressionOf(t.options["f"]), t.compression)
+		t.compression = cmp.Or(codec.FormatOf(t.options["f"]), t.compression)
 	}
 	out, err := p.openArchive()
 	if err != nil {
@@ -126,7 +118,7 @@ func (p *packer) openArchive() (*command.Output, error) {
 	}
 	for reader := tarfile.NewReader(source); ; {
 		h, err := reader.Next()
-		if errors.Is(err, io.EOF) {
+		if errors.Is(err, io.EOF) || errors.Is(err, tarfile.ErrNotTar) && source.Offset() == 0 {
 			p.writer.Offset, err = file.Seek(reader.End(), io.SeekStart)
 			return out, err
 		}

@@ -58,6 +58,7 @@ func (t *tarRun) read() error {
 		return err
 	}
 	defer decoder.Close()
+	decoder.IgnoreTrailing = true
 	u := unpacker{tarRun: t, reader: tarfile.NewReader(decoder), files: extractor{Call: t.Call, unconfined: t.has("P")}, home: *t.FS}
 	if u.reader.IgnoreZeros = t.has("i"); t.has("O") {
 		t.listing = t.Stderr
@@ -72,9 +73,7 @@ func (t *tarRun) read() error {
 	}
 	if err == nil {
 		// The checksum of a compressed stream is at its end, and a writer to our pipe should not be cut off.
-		if err = gnu.Copy(io.Discard, decoder); errors.Is(err, codec.ErrTrailing) {
-			err = nil
-		}
+		err = gnu.Copy(io.Discard, decoder)
 	}
 	if err = cmp.Or(err, u.finishDirs()); err != nil {
 		return err

@@ -267,7 +267,7 @@ func (u *unzipper) unpack(files []*zip.File) error {
 			err = u.extract(f)
 		case u.has("t"):
 			if err = readEntry(u.Meter, f, func(r io.Reader) error { return gnu.Copy(io.Discard, r) }); err == nil {
-				u.tell("    testing: %-22s   OK\n", f.Name)
+				u.tell("    testing: %s   OK\n", padded(f.Name))
 			}
 		default:
 			u.announce(f, f.Name)
@@ -299,8 +299,11 @@ func (u *unzipper) report(name string, err error) error {
 }
 
 func (u *unzipper) announce(f *zip.File, name string) {
-	u.tell("%11s: %-22s  \n", []string{"extracting", "inflating"}[min(f.Method, 1)], name)
+	u.tell("%11s: %s  \n", []string{"extracting", "inflating"}[min(f.Method, 1)], padded(name))
 }
+
+// padded counts bytes, where package fmt would count characters.
+func padded(name string) string { return name + strings.Repeat(" ", max(22-len(name), 0)) }
 
 // localName drops what would lead out of the directory.
 func (u *unzipper) localName(stored string) string {
@@ -372,7 +375,7 @@ func (u *unzipper) extract(f *zip.File) error {
 			if err != nil {
 				return err
 			}
-			u.tell("    linking: %-22s  -> %s \n", shown, target)
+			u.tell("    linking: %s  -> %s \n", padded(shown), target)
 			return u.files.symlink(string(target), name, true, mtime)
 		}
 		out, err := u.files.open(name, true)

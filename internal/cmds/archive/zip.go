@@ -35,7 +35,7 @@ var zipSpec = getopt.Spec{
 		"X|no-extra", "x|exclude[=PATTERN]", "i|include[=PATTERN]", "@|names-stdin", "g|grow", "T|test", "show-files", "filesync", "h",
 		"!e|encrypt", "!P|password=TEXT", "!l|to-crlf", "!v|verbose", "!c|entry-comments", "!z|archive-comment", "!o|latest-time",
 		"!F|fix", "!A|adjust-sfx", "!J|junk-sfx", "!n|suffixes=LIST", "!s|split-size=SIZE", "!R|recurse-patterns", "!t|from-date=DATE",
-		"!b|temp-path=DIR", "!Z|compression-method=NAME", "!O|output-file=FILE",
+		"!b|temp-path=DIR", "!Z|compression-method=NAME", "!O|output-file=FILE", "!U|copy-entries", "!k|DOS-names", "!L|license",
 	},
 }
 

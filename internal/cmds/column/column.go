@@ -17,6 +17,7 @@ import (
 func Commands() command.List { return command.List{{Name: "column", Run: column}} }
 
 var spec = getopt.Spec{
+	HelpLetter: 'h', VersionLetter: 'V',
 	Usage: "[OPTION]... [FILE]...\nLay out lines in columns, or with -t their fields as a table.",
 	Options: []string{
 		"t|table", "s|separator=CHARS", "o|output-separator=TEXT", "c|output-width|columns=WIDTH", "x|fillrows", "N|table-columns=NAMES",

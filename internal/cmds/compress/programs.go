@@ -13,7 +13,7 @@ import (
 // Commands lists the family.
 func Commands() command.List {
 	as := func(format codec.Format, implied ...string) command.Func {
-		return func(_ context.Context, c *command.Call) error { return run(c, describe(format), implied) }
+		return func(_ context.Context, c *command.Call) error { return run(c, describe(format, implied), implied) }
 	}
 	return command.List{
 		{Name: "gzip", Run: as(codec.Gzip)}, {Name: "gunzip", Run: as(codec.Gzip, "d")}, {Name: "zcat", Run: as(codec.Gzip, "d", "c")},
@@ -21,7 +21,6 @@ func Commands() command.List {
 		{Name: "xz", Run: as(codec.XZ)}, {Name: "unxz", Run: as(codec.XZ, "d")}, {Name: "xzcat", Run: as(codec.XZ, "d", "c")},
 		{Name: "zstd", Run: as(codec.Zstd)}, {Name: "unzstd", Run: as(codec.Zstd, "d")}, {Name: "zstdcat", Run: as(codec.Zstd, "d", "c", "f")},
 		{Name: "zless", Run: as(codec.Gzip, "d", "c", "f")}, {Name: "zmore", Run: as(codec.Gzip, "d", "c", "f")},
-		{Name: "zgrep", Run: zgrep}, {Name: "bzgrep", Run: zgrep}, {Name: "xzgrep", Run: zgrep}, {Name: "zstdgrep", Run: zgrep},
 	}
 }
 
@@ -42,12 +41,14 @@ type program struct {
 	notFormat, truncated, corrupt, trailing                            problem
 }
 
-func describe(format codec.Format) *program {
+func describe(format codec.Format, implied []string) *program {
+	purpose := []string{"Compress each FILE with ", "Decompress each FILE made by ", "Print the content of each FILE made by "}[min(len(implied), 2)]
 	p := &program{
 		format: format, stdin: "(stdin)",
 		spec: getopt.Spec{
-			Usage:   "[OPTION]... [FILE]...\nCompress or decompress each FILE in the " + string(format) + " format.",
-			Options: []string{"c|stdout|to-stdout", "d|decompress|uncompress", "f|force", "k|keep", "q|quiet", "t|test", "v|verbose", "#", "fast", "best", "h"},
+			Usage:      "[OPTION]... [FILE]...\n" + purpose + string(format) + ".",
+			Options:    []string{"c|stdout|to-stdout", "d|decompress|uncompress", "f|force", "k|keep", "q|quiet", "t|test", "v|verbose", "#", "fast", "best"},
+			HelpLetter: 'h', VersionLetter: 'V',
 		},
 		missing: problem{1, "%s: %v"},
 	}
@@ -72,7 +73,9 @@ func describe(format codec.Format) *program {
 	case codec.XZ:
 		options("z|compress", "e|extreme", "T|threads=NUM", "S|suffix=SUF", "F|format=FMT", "C|check=CHECK", "Q|no-warn", "no-sparse",
 			"!l|list", "!single-stream", "!files[=FILE]", "!files0[=FILE]", "!ignore-check", "!block-size=SIZE", "!block-list=SIZES",
-			"!flush-timeout=TIMEOUT", "!M|memlimit|memory=LIMIT", "!lzma1[=OPTS]", "!lzma2[=OPTS]", "!x86[=OPTS]", "!delta[=OPTS]", "!robot")
+			"!flush-timeout=TIMEOUT", "!M|memlimit|memory=LIMIT", "!lzma1[=OPTS]", "!lzma2[=OPTS]", "!x86[=OPTS]", "!delta[=OPTS]", "!robot",
+			"!memlimit-compress=LIMIT", "!memlimit-decompress=LIMIT", "!memlimit-mt-decompress=LIMIT", "!no-adjust", "!arm[=OPTS]", "!armthumb[=OPTS]",
+			"!arm64[=OPTS]", "!powerpc[=OPTS]", "!ia64[=OPTS]", "!sparc[=OPTS]", "!info-memory", "!H|long-help")
 		p.suffixes = []string{".xz", "", ".txz", ".tar"}
 		p.directory, p.irregular = problem{2, "%s: Is a directory, skipping"}, problem{2, "%s: Not a regular file, skipping"}
 		p.linked, p.exists = problem{2, "%s: Input file has more than one hard link, skipping"}, problem{1, "%s: File exists"}
@@ -82,7 +85,9 @@ func describe(format codec.Format) *program {
 	case codec.Zstd:
 		options("z|compress", "o=FILE", "rm", "r", "T|threads=NUM", "single-thread", "ultra", "long[=NUM]", "no-progress", "C|check", "F|format=FMT",
 			"!l|list", "!D=DICT", "!no-check", "!adapt", "!rsyncable", "!patch-from=FILE", "!train", "!b", "!M|memory=LIMIT",
-			"!filelist=LIST", "!output-dir-flat=DIR", "!output-dir-mirror=DIR", "!exclude-compressed")
+			"!filelist=LIST", "!output-dir-flat=DIR", "!output-dir-mirror=DIR", "!exclude-compressed", "!H", "!S", "!trace=FILE",
+			"!auto-threads=HOW", "!stream-size=SIZE", "!size-hint=SIZE", "!target-compressed-block-size=SIZE", "!train-cover[=OPTS]",
+			"!train-fastcover[=OPTS]", "!train-legacy[=OPTS]", "!maxdict=SIZE", "!priority=HOW")
 		p.spec.Options[slices.Index(p.spec.Options, "fast")] = "fast[=NUM]"
 		p.stdin, p.suffixes, p.missing = `/*stdin*\`, []string{".zst", "", ".tzst", ".tar"}, problem{1, "can't stat %s : %v -- ignored "}
 		p.directory, p.irregular = problem{1, "%s is a directory -- ignored "}, problem{1, "%s is not a regular file -- ignored "}

@@ -48,8 +48,6 @@ func run(c *command.Call, p *program, implied []string) error {
 	}
 	for _, o := range options {
 		switch r.on[o.Name] = true; o.Name {
-		case "h":
-			return p.spec.Help(c)
 		case "#":
 			r.level, _ = strconv.Atoi(o.Value)
 			r.level = max(r.level, 1)

@@ -46,9 +46,10 @@ func inStep(a, b io.Reader, visit func(x, y []byte) bool) error {
 }
 
 var cmpSpec = getopt.Spec{
-	Usage:   "[OPTION]... FILE1 [FILE2 [SKIP1 [SKIP2]]]\nCompare two files byte by byte.",
-	Status:  trouble,
-	Options: []string{"b|c|print-bytes", "i|ignore-initial=SKIP", "l|verbose", "n|bytes=LIMIT", "s|quiet|silent"},
+	VersionLetter: 'v',
+	Usage:         "[OPTION]... FILE1 [FILE2 [SKIP1 [SKIP2]]]\nCompare two files byte by byte.",
+	Status:        trouble,
+	Options:       []string{"b|c|print-bytes", "i|ignore-initial=SKIP", "l|verbose", "n|bytes=LIMIT", "s|quiet|silent"},
 }
 
 // byteComparison is one run of cmp.

@@ -11,8 +11,9 @@ import (
 )
 
 var diff3Spec = getopt.Spec{
-	Usage:  "[OPTION]... MYFILE OLDFILE YOURFILE\nCompare three files line by line, or merge them.",
-	Status: trouble,
+	VersionLetter: 'v',
+	Usage:         "[OPTION]... MYFILE OLDFILE YOURFILE\nCompare three files line by line, or merge them.",
+	Status:        trouble,
 	Options: []string{
 		"A|show-all", "e|ed", "E|show-overlap", "3|easy-only", "x|overlap-only", "X", "i", "m|merge", "a|text",
 		"strip-trailing-cr", "T|initial-tab", "!diff-program=PROGRAM", "L|label=LABEL",

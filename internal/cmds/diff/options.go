@@ -25,8 +25,9 @@ const (
 )
 
 var diffSpec = getopt.Spec{
-	Usage:  "[OPTION]... FILES\nCompare FILES line by line.",
-	Status: trouble,
+	VersionLetter: 'v',
+	Usage:         "[OPTION]... FILES\nCompare FILES line by line.",
+	Status:        trouble,
 	Options: []string{
 		"normal", "q|brief", "s|report-identical-files", "c", "C=NUM", "context[=NUM]", "u", "U=NUM", "unified[=NUM]", "#",
 		"e|ed", "f|forward-ed", "n|rcs", "y|side-by-side", "W|width=NUM", "left-column", "suppress-common-lines",

@@ -16,6 +16,7 @@ import (
 )
 
 var hexdumpSpec = getopt.Spec{
+	HelpLetter: 'h', VersionLetter: 'V',
 	Usage: "[OPTION]... [FILE]...\nShow the bytes of the FILEs as numbers or characters.",
 	Options: []string{
 		"b|one-byte-octal", "c|one-byte-char", "C|canonical", "d|two-bytes-decimal", "o|two-bytes-octal", "x|two-bytes-hex",

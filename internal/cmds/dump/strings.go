@@ -12,6 +12,7 @@ import (
 )
 
 var stringsSpec = getopt.Spec{
+	HelpLetter: 'h', VersionLetter: 'v',
 	Usage: "[OPTION]... [FILE]...\nPrint the runs of printable characters in each FILE.",
 	Options: []string{
 		"a|all", "f|print-file-name", "n|bytes=NUM", "#", "t|radix=RADIX", "o", "w|include-all-whitespace", "e|encoding=ENCODING",

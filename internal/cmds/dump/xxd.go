@@ -24,8 +24,9 @@ func Commands() command.List {
 }
 
 var xxdSpec = getopt.Spec{
+	HelpLetter: 'h', VersionLetter: 'v',
 	Usage:   "[OPTION]... [INFILE [OUTFILE]]\nMake a hex dump, or with -r turn one back into bytes.",
-	Options: []string{"a", "b", "C", "c=COLUMNS", "d", "e", "g=BYTES", "h", "i", "l=LENGTH", "n=NAME", "o=OFFSET", "p", "r", "s=SEEK", "u", "!E", "!R=WHEN", "!v"},
+	Options: []string{"a", "b", "C", "c=COLUMNS", "d", "e", "g=BYTES", "i", "l=LENGTH", "n=NAME", "o=OFFSET", "p", "r", "s=SEEK", "u", "!E", "!R=WHEN"},
 	InOrder: true,
 }
 
@@ -70,8 +71,6 @@ func (d *dumper) parse() ([]string, error) {
 	}
 	for _, o := range options {
 		switch d.options[o.Name] = o.Value; o.Name {
-		case "h":
-			return nil, xxdSpec.Help(d.Call)
 		case "b", "e", "i", "p":
 			d.style = o.Name
 		case "u":

@@ -19,7 +19,8 @@ import (
 func Commands() command.List { return command.List{{Name: "file", Run: file}} }
 
 var spec = getopt.Spec{
-	Usage: "[OPTION]... FILE...\nSay what kind of data each FILE holds.",
+	VersionLetter: 'v',
+	Usage:         "[OPTION]... FILE...\nSay what kind of data each FILE holds.",
 	Options: []string{
 		"b|brief", "i|mime", "mime-type", "mime-encoding", "L|dereference", "h|no-dereference", "N|no-pad", "F|separator=TEXT",
 		"f|files-from=FILE", "0|print0", "E", "n|no-buffer", "r|raw", "S|no-sandbox", "!z|uncompress", "!Z|uncompress-noreport",

@@ -10,6 +10,7 @@ import (
 	"github.com/whelk-sh/whelk/bash/command"
 	"github.com/whelk-sh/whelk/internal/cmds/grep/rg"
 	"github.com/whelk-sh/whelk/internal/cmds/grep/search"
+	"github.com/whelk-sh/whelk/internal/codec"
 	"github.com/whelk-sh/whelk/internal/regex"
 	"github.com/whelk-sh/whelk/vfs"
 )
@@ -23,6 +24,9 @@ func Commands() command.List {
 		{Name: "zgrep", Run: variant("", true)},
 		{Name: "zegrep", Run: variant("E", true)},
 		{Name: "zfgrep", Run: variant("F", true)},
+		{Name: "bzgrep", Run: variant("", true)},
+		{Name: "xzgrep", Run: variant("", true)},
+		{Name: "zstdgrep", Run: variant("", true)},
 		{Name: "rg", Run: rg.Run},
 	}
 }
@@ -127,7 +131,7 @@ func (g *grep) configure(re *regex.Regexp) search.Config {
 
 // complain reports an error about one file, unless it must end the command.
 func (g *grep) complain(name string, err error) error {
-	if _, damaged := errors.AsType[search.Damaged](err); !damaged && command.Stops(err) {
+	if !codec.IsDataError(err) && command.Stops(err) {
 		return err
 	}
 	if g.failed = true; !g.silent {
@@ -160,7 +164,12 @@ func (g *grep) searchFile(path string, content io.Reader) error {
 		g.alignTo(info)
 	}
 	if g.unzip {
-		return g.searchContent(search.Gunzip(g.call.Meter, input))
+		content, err := search.Decompress(g.call.Meter, input)
+		if err != nil {
+			return err
+		}
+		defer content.Close()
+		return g.searchContent(content)
 	}
 	err = g.searchContent(input)
 	if result := g.searcher.Result; path == "-" && result.Selected == g.maxCount && file != nil {

@@ -18,8 +18,9 @@ import (
 func Commands() command.List { return command.List{{Name: "patch", Run: patch}} }
 
 var spec = getopt.Spec{
-	Usage:  "[OPTION]... [ORIGFILE [PATCHFILE]]\nApply a unified, context or normal diff.",
-	Status: 2,
+	VersionLetter: 'v',
+	Usage:         "[OPTION]... [ORIGFILE [PATCHFILE]]\nApply a unified, context or normal diff.",
+	Status:        2,
 	Options: []string{
 		"p|strip=NUM", "F|fuzz=LINES", "l|ignore-whitespace", "c|context", "!e|ed", "n|normal", "u|unified", "N|forward",
 		"R|reverse", "i|input=PATCHFILE", "o|output=FILE", "r|reject-file=FILE", "!D|ifdef=NAME", "!merge[=STYLE]",

@@ -21,8 +21,9 @@ func Commands() command.List {
 }
 
 var iconvSpec = getopt.Spec{
+	HelpLetter: '?', VersionLetter: 'V',
 	Usage:   "[OPTION]... [FILE]...\nConvert text from one encoding to another.",
-	Options: []string{"f|from-code=NAME", "t|to-code=NAME", "l|list", "c", "o|output=FILE", "s|silent", "!verbose"},
+	Options: []string{"f|from-code=NAME", "t|to-code=NAME", "l|list", "c", "o|output=FILE", "s|silent", "!verbose", "!usage"},
 	Status:  64,
 }
 
@@ -137,14 +138,14 @@ func (v *converter) convert(in *command.Input, _ string) error {
 
 // convertBlock fills v.text, and stops at a character that is cut short or, with false, at one that is wrong.
 func (v *converter) convertBlock(from *charset, block []byte) (used int, ok bool) {
-	text, plain := v.text[:0], from.width == 1 && v.to.width == 1
+	text, plain := v.text[:0], from.width == 1
 	defer func() { v.text = text }()
 	for used < len(block) {
 		if start := used; plain && block[used] < utf8.RuneSelf {
 			for used < len(block) && block[used] < utf8.RuneSelf {
 				used++
 			}
-			text = append(text, block[start:used]...)
+			text = v.to.appendASCII(text, block[start:used])
 			continue
 		}
 		r, size := from.decode(block[used:])

@@ -17,11 +17,12 @@ import (
 )
 
 var lineEndsSpec = getopt.Spec{
+	HelpLetter: 'h', VersionLetter: 'V',
 	Usage: "[OPTION]... [FILE]... [-n INFILE OUTFILE]...\nConvert line ends between CRLF and LF, in place or on standard input.",
 	Options: []string{
 		"b|keep-bom", "r|remove-bom", "m|add-bom", "f|force", "s|safe", "k|keepdate", "q|quiet", "n|newfile", "o|oldfile", "O|to-stdout",
 		"i|info[FLAGS]", "l|newline", "F|follow-symlink", "R|replace-symlink", "S|skip-symlink", "ascii",
-		"!c|convmode=MODE", "!iso", "!#", "!u|keep-utf16", "!assume-utf16le", "!assume-utf16be", "!v|verbose", "!allow-chown", "!L|license",
+		"!c|convmode=MODE", "!iso", "!#", "!u|keep-utf16", "!assume-utf16le", "!assume-utf16be", "!v|verbose", "!allow-chown", "no-allow-chown", "!L|license",
 	},
 }
 

@@ -18,6 +18,7 @@ func Commands() command.List {
 }
 
 var envsubstSpec = getopt.Spec{
+	HelpLetter: 'h', VersionLetter: 'V',
 	Usage:   "[OPTION] [SHELL-FORMAT]\nReplace $NAME and ${NAME} in standard input: all, or those in SHELL-FORMAT.",
 	Options: []string{"v|variables"},
 }

@@ -14,6 +14,7 @@ import (
 )
 
 var flockSpec = getopt.Spec{
+	HelpLetter: 'h', VersionLetter: 'V',
 	Usage: "[OPTION]... {FILE COMMAND [ARG]... | FILE -c CODE | DESCRIPTOR}\nRun COMMAND with FILE locked, or lock an open DESCRIPTOR.",
 	Options: []string{
 		"s|shared", "x|e|exclusive", "u|unlock", "n|nonblock|nonblocking|nb", "w|timeout|wait=SECONDS", "E|conflict-exit-code=STATUS",

@@ -11,6 +11,7 @@ import (
 )
 
 var getoptSpec = getopt.Spec{
+	HelpLetter: 'h', VersionLetter: 'V',
 	Usage: "[OPTION]... [-o] OPTSTRING [--] PARAMETER...\nPut the PARAMETERs in a standard order, quoted for eval.",
 	Options: []string{
 		"a|alternative", "l|longoptions=LIST", "n|name=NAME", "o|options=OPTSTRING", "q|quiet", "Q|quiet-output", "s|shell=SHELL", "T|test", "u|unquoted",

@@ -13,6 +13,7 @@ import (
 )
 
 var uuidgenSpec = getopt.Spec{
+	HelpLetter: 'h', VersionLetter: 'V',
 	Usage:   "[OPTION]...\nPrint a UUID: a random one, or the hash of a name.",
 	Options: []string{"r|random", "m|md5", "s|sha1", "n|namespace=UUID", "N|name=NAME", "!t|time", "!x|hex"},
 }

@@ -21,6 +21,7 @@ var (
 		},
 	}
 	moreSpec = getopt.Spec{
+		HelpLetter: 'h', VersionLetter: 'V',
 		Usage:   "[OPTION]... [FILE]...\nPrint each FILE whole, as more does into a pipe.",
 		Options: []string{"d|silent", "f|logical", "l|no-pause", "c|print-over", "p|clean-print", "e|exit-on-eof", "u|plain", "s|squeeze", "n|lines=NUM", "#"},
 	}

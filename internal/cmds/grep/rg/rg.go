@@ -13,6 +13,7 @@ import (
 
 	"github.com/whelk-sh/whelk/bash/command"
 	"github.com/whelk-sh/whelk/internal/cmds/grep/search"
+	"github.com/whelk-sh/whelk/internal/codec"
 	"github.com/whelk-sh/whelk/internal/regex"
 	"github.com/whelk-sh/whelk/vfs"
 )
@@ -79,7 +80,7 @@ func describe(err error) string {
 
 // complain reports an error about one file, unless it must end the command.
 func (r *ripgrep) complain(path string, err error) error {
-	if _, damaged := errors.AsType[search.Damaged](err); !damaged && command.Stops(err) {
+	if !codec.IsDataError(err) && command.Stops(err) {
 		return err
 	}
 	r.warn(path + ": " + describe(err))
@@ -183,8 +184,13 @@ func (r *ripgrep) searchFile(path string, content io.Reader) error {
 			return r.complain(path, err)
 		}
 		defer input.Close() //nolint:errcheck // it was only read
-		if content = input; r.on["z"] && strings.HasSuffix(path, "gz") {
-			content = search.Gunzip(r.call.Meter, input)
+		if content = input; r.on["z"] && codec.FormatOf(path) != "" {
+			unpacked, err := search.Decompress(r.call.Meter, input)
+			if err != nil {
+				return r.complain(path, err)
+			}
+			defer unpacked.Close()
+			content = unpacked
 		}
 	}
 	switch {

@@ -1,14 +1,13 @@
 package search
 
 import (
-	"bufio"
-	"compress/gzip"
 	"errors"
 	"io"
 	"strings"
 
 	"github.com/whelk-sh/whelk/bash/command"
 	"github.com/whelk-sh/whelk/internal/budget"
+	"github.com/whelk-sh/whelk/internal/codec"
 	"github.com/whelk-sh/whelk/internal/gnu"
 	"github.com/whelk-sh/whelk/vfs"
 )
@@ -34,43 +33,14 @@ func ReadLines(c *command.Call, name string, list []string) ([]string, error) {
 	return list, err
 }
 
-// Damaged is the error of a compressed file that cannot be read to its end.
-type Damaged struct{ Err error }
-
-func (d Damaged) Error() string { return strings.TrimPrefix(d.Err.Error(), "gzip: ") }
-
-// Gunzip returns the content of source, unpacked if it is in gzip format.
-func Gunzip(m *budget.Meter, source io.Reader) io.Reader {
-	buffered := bufio.NewReader(source)
-	if magic, _ := buffered.Peek(2); string(magic) != "\x1f\x8b" {
-		return buffered
-	}
-	return &inflater{meter: m, source: buffered}
-}
-
-type inflater struct {
-	meter  *budget.Meter
-	source io.Reader
-	reader *gzip.Reader
-}
-
-func (z *inflater) Read(p []byte) (n int, err error) {
-	if z.reader == nil {
-		z.reader, err = gzip.NewReader(z.source)
-	}
+// Decompress returns the content of source, unpacked if it is compressed. Damage is a [codec.DataError].
+func Decompress(m *budget.Meter, source io.Reader) (*codec.Reader, error) {
+	buffered := codec.NewSource(source)
+	content, err := codec.NewReader(m, buffered, buffered.Format())
 	if err == nil {
-		n, err = z.reader.Read(p)
+		content.IgnoreTrailing = true
 	}
-	if err != nil && err != io.EOF { //nolint:errorlint // io.EOF is never wrapped
-		if stop := z.meter.Check(); stop != nil {
-			return n, stop
-		}
-		return n, Damaged{err}
-	}
-	if stop := z.meter.Work(4 * n); stop != nil {
-		return n, stop
-	}
-	return n, err
+	return content, err
 }
 
 // CompileFailure returns the error for a pattern that failed for another reason
