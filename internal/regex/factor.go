@@ -43,6 +43,9 @@ func (re *Regexp) analyze(m *budget.Meter) error {
 	a := analyzer{meter: m, flags: re.flags, fuel: 400}
 	re.nullable = re.tree.empty || re.prog.backrefs
 	a.addFirstBytes(re.tree, &re.first)
+	if re.prog.keeps && re.groups == 0 {
+		re.skipped = textBeforeKeep(re.tree)
+	}
 	f := a.facts(re.tree)
 	decisive := f.whole && f.decisive
 	if len(f.starts) == 1 {
@@ -63,6 +66,24 @@ func (re *Regexp) analyze(m *budget.Meter) error {
 		}
 	}
 	return a.err
+}
+
+func hasKeep(n *node) bool { return n.kind == nodeKeep || slices.ContainsFunc(n.subs, hasKeep) }
+
+// textBeforeKeep is the length of foo in foo\Kbar, or 0 if the pattern is not so simple.
+func textBeforeKeep(tree *node) (length int) {
+	for i, n := range tree.subs {
+		switch {
+		case tree.kind != nodeConcat:
+			return 0
+		case n.kind == nodeKeep && !slices.ContainsFunc(tree.subs[i+1:], hasKeep):
+			return length
+		case n.kind != nodeText || n.fold || slices.ContainsFunc(n.text, func(r rune) bool { return uint32(r) >= utf8.RuneSelf }):
+			return 0
+		}
+		length += len(n.text)
+	}
+	return 0
 }
 
 func (f factor) literalPrefix() string {

@@ -247,6 +247,9 @@ func (x *Matcher) Span(text string, from int) (start, end int, err error) {
 	}
 	if !re.prog.inexact {
 		if start, end, err = x.locate(text, from); start >= 0 && err == nil && re.prog.keeps {
+			if re.skipped > 0 {
+				return start + re.skipped, end, nil
+			}
 			_, err = x.backtracker().search(text, start, end)
 			start = x.tracker.best[0]
 		}

@@ -161,6 +161,9 @@ func (p *parser) perlAtom() *node {
 	case '^':
 		return p.lineStart()
 	case '$':
+		if p.flags&(FinalNewline|Multiline) == FinalNewline {
+			return p.lastLineEnd()
+		}
 		return p.lineEnd()
 	case '\\':
 		return p.perlEscape()
@@ -362,6 +365,11 @@ func (p *parser) perlEscape() *node {
 	return p.char(p.escapedChar())
 }
 
+func (p *parser) lastLineEnd() *node {
+	end := p.concat([]*node{p.repeat(p.char('\n'), 0, 1), p.assert(atTextEnd)})
+	return p.node(node{kind: nodeLook, subs: []*node{end}, empty: true})
+}
+
 func (p *parser) perlOnlyEscape() *node {
 	switch {
 	case p.eat("K"):
@@ -371,8 +379,7 @@ func (p *parser) perlOnlyEscape() *node {
 	case p.eat("N"):
 		return p.dot(false)
 	case p.eat("Z"):
-		end := p.concat([]*node{p.repeat(p.char('\n'), 0, 1), p.assert(atTextEnd)})
-		return p.node(node{kind: nodeLook, subs: []*node{end}, empty: true})
+		return p.lastLineEnd()
 	case p.eat("R"):
 		return p.choice([]*node{p.text([]rune("\r\n"), false), p.class(isVertical, true, false)})
 	case p.eat("k<"):

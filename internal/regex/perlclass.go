@@ -84,7 +84,7 @@ func (p *parser) classEscape(set *charSet) bool {
 		// Rust's \d takes in other scripts, but would lose the filter for it.
 		is, wide = unicode.IsDigit, wide && p.flags&Rust == 0
 	case c == 'w' || c == 'W':
-		is = isWord
+		is = isPerlWord
 	case c == 's' || c == 'S':
 		is = unicode.IsSpace
 	case (c == 'h' || c == 'H') && p.flags&Rust == 0:

@@ -351,7 +351,7 @@ func (p *program) sideOf(r rune) side {
 		return sideLineEnd
 	case !p.seesWords:
 	case r >= utf8.RuneSelf && (p.flags&Bytes != 0 || p.flags.perl() && p.flags&UnicodeClasses == 0):
-	case isWord(r):
+	case isWord(r), p.flags.perl() && isPerlWord(r):
 		return sideWord
 	}
 	return sideOther

@@ -38,6 +38,7 @@ const (
 	FreeSpacing                      // in Perl syntax, white space and comments are skipped
 	CRLF                             // in Perl syntax, $ takes in a carriage return before it, and . matches none
 	UnicodeClasses                   // in Perl syntax, \w, \d, \s and \b look beyond ASCII
+	FinalNewline                     // in Perl syntax, $ also matches before a newline that ends the text
 )
 
 // SyntaxError reports a malformed pattern, in GNU's words.
@@ -58,6 +59,7 @@ type Regexp struct {
 	prefix   string    // what every match starts with
 	first    byteSet   // the bytes that a match can start with
 	nullable bool      // a match can be empty, so first says nothing
+	skipped  int       // the length of the plain text before the only \K, or 0
 	filter   *filter   // nil if no text is telling enough
 	list     *wordList // nil unless the patterns are many literals
 	size     int       // bytes held, roughly

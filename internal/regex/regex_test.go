@@ -52,6 +52,8 @@ func TestFind(t *testing.T) {
 		{`a{,2}x{`, Extended | Grep, "aaax{", []int{1, 5}},
 		{`[\]\t]+\y`, Awk, "]\ta", []int{0, 2}},
 		{`a.c`, Literal | WholeWord, "abc a.cd a.c", []int{9, 12}},
+		{`k=\K\d+`, Perl, "k= k=23;", []int{5, 7}},
+		{`a$`, Perl | FinalNewline, "a\na\n", []int{2, 3}},
 		{`k=\K\d+?(?=;)`, Perl, "k=1 k=23;", []int{6, 8}},
 		{`(?<!a|bb)c`, Perl, "ac bbc c", []int{7, 8}},
 		{`(?>a+)a|b++`, Perl, "aabb", []int{2, 4}},

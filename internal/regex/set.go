@@ -221,6 +221,7 @@ func isDigit(r rune) bool    { return '0' <= r && r <= '9' }
 func isHexDigit(r rune) bool { return isDigit(r) || 'a' <= r|0x20 && r|0x20 <= 'f' }
 func isAlnum(r rune) bool    { return isDigit(r) || isAlpha(r) }
 func isWord(r rune) bool     { return r == '_' || isAlnum(r) }
+func isPerlWord(r rune) bool { return isWord(r) || r >= utf8.RuneSelf && unicode.IsMark(r) }
 func isBlank(r rune) bool    { return r == '\t' || isSpace(r) && unicode.Is(unicode.Zs, r) }
 func isControl(r rune) bool  { return unicode.IsControl(r) || r == 0x2028 || r == 0x2029 }
 func isPrint(r rune) bool    { return unicode.IsGraphic(r) || unicode.In(r, unicode.Cf, unicode.Co) }

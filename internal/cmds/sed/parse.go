@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/whelk-sh/whelk/internal/budget"
 	"github.com/whelk-sh/whelk/internal/regex"
@@ -227,12 +228,33 @@ func (p *parser) compile(pattern string, flags regex.Flags) *regex.Matcher {
 		}
 		return nil
 	}
-	re, err := regex.Compile(p.call.Meter, p.unescape(pattern, inRegex), p.flags|flags)
+	if pattern = p.unescape(pattern, inRegex); seeksBytes(pattern) {
+		flags |= regex.Bytes
+	}
+	re, err := regex.Compile(p.call.Meter, pattern, p.flags|flags)
 	p.check(err)
 	matcher := re.Matcher(p.call.Meter)
 	p.matchers = append(p.matchers, matcher)
 	p.check(matcher.Charge())
 	return matcher
+}
+
+// seeksBytes reports whether a pattern has a stray byte, which GNU sed finds even
+// inside a character, and nothing else that must match a whole character.
+func seeksBytes(pattern string) bool {
+	if utf8.ValidString(pattern) || strings.ContainsFunc(pattern, func(r rune) bool { return r >= utf8.RuneSelf && r != utf8.RuneError }) {
+		return false
+	}
+	for i := 0; i < len(pattern); i++ {
+		if c := pattern[i]; c == '.' || c == '[' {
+			return false
+		} else if c == '\\' && i+1 < len(pattern) {
+			if i++; strings.IndexByte("wWsSbB<>", pattern[i]) >= 0 {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // command reads what follows the addresses, and reports whether it is code.

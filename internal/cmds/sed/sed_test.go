@@ -30,6 +30,7 @@ func TestSed(t *testing.T) {
 		{Args: args(`s/[/]/\x26\n/;s,\,,\t,`), Stdin: "a/b,c\n", Want: "a&\nb\tc\n"},
 		{Args: args("-n", "/X/Is//z/p", "xy"), Want: "z\n"},
 		{Args: args("N;s/^/>/Mg", "xy"), Want: ">x\n>y\n"},
+		{Args: args(`s/\xce//;s/\xb2\+/X/`), Stdin: "αβ\n", Want: "\xb1\xceX\n"},
 		{Args: args("y/aé/éa/"), Stdin: "aé\n", Want: "éa\n"},
 		{Args: args("-n", "2,+1p;0~5p;$=", "n"), Want: "2\n3\n5\n6\n"},
 		{Args: args("-n", "0,/1/p;3,~4p;5,2p", "n"), Want: "1\n3\n4\n5\n"},

@@ -2,6 +2,7 @@ package eval
 
 import (
 	"errors"
+	"strings"
 
 	"github.com/whelk-sh/whelk/internal/cmds/jq/value"
 	"github.com/whelk-sh/whelk/internal/regex"
@@ -78,6 +79,9 @@ func (m *Machine) newSearch(in, text, flags Value) (s search, err error) {
 	}
 	s = search{Machine: m, subject: in.Text()}
 	p := pattern{text.Text(), regex.Perl | regex.UnicodeClasses}
+	if strings.HasSuffix(s.subject, "\n") {
+		p.flags |= regex.FinalNewline // only where it matters, as it rules out the fastest matcher
+	}
 	m.Work(40 + len(p.text)/4 + len(flags.Text()))
 	for _, flag := range flags.Text() {
 		switch flag {
