@@ -101,7 +101,7 @@ func (r *run) print(v value.Value, path []value.Value, exact bool) error {
 // separate writes what comes before an output from d.
 func (r *run) separate(d *document, whole bool) {
 	header := ""
-	if whole {
+	if whole && !r.uncommented {
 		header = d.header
 	}
 	moved := r.previous != nil && (r.split || !r.fresh && *r.previous != d.position)
@@ -110,7 +110,7 @@ func (r *run) separate(d *document, whole bool) {
 	}
 	r.previous = new(d.position)
 	for line := range strings.Lines(header) {
-		if marker := strings.HasPrefix(line, "---"); marker && !r.noSeparators || !marker && !r.uncommented {
+		if !r.noSeparators || !strings.HasPrefix(line, "---") {
 			r.out.Print(line)
 		}
 	}

@@ -15,7 +15,7 @@ import (
 
 const (
 	byteOrderMark = "\ufeff"
-	nodeBytes     = 400 // a node, its token and its value
+	nodeBytes     = 280 // a node and its value
 )
 
 type position struct{ file, index int }
@@ -45,11 +45,13 @@ func (in meteredReader) Read(p []byte) (int, error) {
 	n, err := in.source.Read(p)
 	nodes := 0
 	for _, c := range p[:n] {
-		if strings.IndexByte(",:-?[{#", c) >= 0 {
+		switch c {
+		case '-', '#':
 			nodes++
-		}
-		if c == ':' || c == '?' {
-			nodes++
+		case ':', '?':
+			nodes += 2
+		case ',', '[', '{':
+			nodes += 3 // tokens queue up until a flow collection ends
 		}
 	}
 	in.hold(2*n + nodes*nodeBytes)
