@@ -4,6 +4,7 @@ package search
 
 import (
 	"bytes"
+	"encoding/binary"
 	"io"
 	"math"
 	"strings"
@@ -174,12 +175,23 @@ func (s *Searcher) noteBinary(data []byte, from int) bool {
 	if s.BinaryAt == noBinaryData {
 		s.BinaryAt, s.pending = s.base+int64(from+first), 0
 	}
-	for i := from + first; i < len(data); i++ {
-		if data[i] == 0 {
-			data[i] = s.LineEnd
+	replaceNULs(data[from+first:], s.LineEnd)
+	return s.Binary != BinaryAbort
+}
+
+// replaceNULs takes eight bytes at a time, as a branch on each is mispredicted in binary data.
+func replaceNULs(data []byte, with byte) {
+	const low7 = 0x7f7f7f7f7f7f7f7f
+	for ; len(data) >= 8; data = data[8:] {
+		word := binary.LittleEndian.Uint64(data)
+		zeros := ^(word&low7 + low7 | word | low7) >> 7
+		binary.LittleEndian.PutUint64(data, word|zeros*uint64(with))
+	}
+	for i, b := range data {
+		if b == 0 {
+			data[i] = with
 		}
 	}
-	return s.Binary != BinaryAbort
 }
 
 // trim drops searched text that cannot become context, and returns what is left.
