@@ -98,7 +98,7 @@ func unzip(_ context.Context, c *command.Call) error {
 	if u.tell("Archive:  %s\n", u.name); reader.Comment != "" && !u.has("Z") {
 		u.tell("%s\n", strings.TrimSuffix(reader.Comment, "\n"))
 	}
-	matched := make([]bool, len(included))
+	matched := make([]bool, included.count)
 	var chosen []*zip.File
 	for _, f := range reader.File {
 		in, errIn := included.find(c.Meter, f.Name)
@@ -109,17 +109,17 @@ func unzip(_ context.Context, c *command.Call) error {
 		if in >= 0 {
 			matched[in] = true
 		}
-		if out < 0 && (in >= 0 || included == nil) {
+		if out < 0 && (in >= 0 || included.count == 0) {
 			chosen = append(chosen, f)
 		}
 	}
 	switch {
 	case u.has("z"):
 	case u.has("Z"):
-		if included == nil {
+		if included.count == 0 {
 			u.tell("Zip file size: %d bytes, number of entries: %d\n", info.Size, len(reader.File))
 		}
-		u.describe(chosen, included == nil)
+		u.describe(chosen, included.count == 0)
 	case u.has("l") || u.has("v"):
 		if u.list(chosen); len(chosen) == 0 {
 			return command.Exit(11)
@@ -128,6 +128,8 @@ func unzip(_ context.Context, c *command.Call) error {
 	default:
 		if err := u.unpack(chosen); err != nil {
 			return err
+		} else if len(chosen) == 0 && len(reader.File) > 0 {
+			u.status = 11
 		}
 	}
 	for i, ok := range matched {

@@ -79,22 +79,37 @@ func (f *meteredFile) ReadAt(p []byte, offset int64) (int, error) {
 }
 
 // globs are the patterns of zip and unzip, in which a star matches slashes too.
-type globs []*glob.Pattern
+type globs struct {
+	count    int
+	literal  map[string]int // patterns without wildcards, of which there may be one for each entry
+	patterns []*glob.Pattern
+	numbers  []int // of the patterns
+}
 
 func (g *globs) add(m *command.Meter, text string, flags glob.Flags) error {
+	if g.count++; flags == 0 && !strings.ContainsAny(text, `*?[\`) {
+		if g.literal == nil {
+			g.literal = map[string]int{}
+		}
+		g.literal[text] = cmp.Or(g.literal[text], g.count)
+		return m.Reserve(64)
+	}
 	p, err := compileGlob(m, text, flags)
-	*g = append(*g, p)
+	g.patterns, g.numbers = append(g.patterns, p), append(g.numbers, g.count)
 	return err
 }
 
-// find returns the first pattern that matches, or -1.
-func (g globs) find(m *command.Meter, name string) (int, error) {
-	for i, p := range g {
-		if ok, err := p.Match(m, name); ok || err != nil {
-			return i, err
+// find returns the index of the first pattern that matches, or -1.
+func (g *globs) find(m *command.Meter, name string) (int, error) {
+	literal := g.literal[name]
+	for i, p := range g.patterns {
+		if literal > 0 && literal < g.numbers[i] {
+			break
+		} else if ok, err := p.Match(m, name); ok || err != nil {
+			return g.numbers[i] - 1, err
 		}
 	}
-	return -1, m.Work(20 * len(g))
+	return literal - 1, m.Work(20 * len(g.patterns))
 }
 
 // addition is a file to be stored.
@@ -287,7 +302,7 @@ func (z *zipper) add(file string, info vfs.Info) error {
 	}
 	out, errOut := z.excluded.find(z.Meter, name)
 	in, errIn := z.included.find(z.Meter, name)
-	if out >= 0 || in < 0 && z.included != nil || errOut != nil || errIn != nil {
+	if out >= 0 || in < 0 && z.included.count > 0 || errOut != nil || errIn != nil {
 		return cmp.Or(errOut, errIn)
 	}
 	if z.on["j"] {

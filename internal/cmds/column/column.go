@@ -4,8 +4,10 @@ package column
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/whelk-sh/whelk/bash/command"
 	"github.com/whelk-sh/whelk/internal/budget"
@@ -90,6 +92,11 @@ func (l *layout) read(in *command.Input, _ string) error {
 				continue
 			}
 		}
+		if err == nil && !utf8.ValidString(line) {
+			if err = l.Meter.Reserve(8 * len(line)); err == nil {
+				line = escapeInvalid(line)
+			}
+		}
 		if err == nil {
 			l.lines, err = budget.Grow(l.Meter, l.lines, 1, 16)
 		}
@@ -99,6 +106,20 @@ func (l *layout) read(in *command.Input, _ string) error {
 		l.lines = append(l.lines, line)
 	}
 	return err
+}
+
+func escapeInvalid(line string) string {
+	var escaped []byte
+	for line != "" {
+		r, size := utf8.DecodeRuneInString(line)
+		if r == utf8.RuneError && size == 1 {
+			escaped = fmt.Appendf(escaped, `\x%02x`, line[0])
+		} else {
+			escaped = append(escaped, line[:size]...)
+		}
+		line = line[size:]
+	}
+	return gnu.View(escaped)
 }
 
 // fill puts as many lines side by side as fit, at tab stops.

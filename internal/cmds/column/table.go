@@ -48,12 +48,24 @@ func (t *table) split(line string) (err error) {
 	return t.Meter.Work(20 + 30*len(t.cells))
 }
 
+// visibleWidth leaves out the sequences that set colours.
+func visibleWidth(cell string) (width int) {
+	for {
+		before, rest, _ := strings.Cut(cell, "\x1b[")
+		after, isColour := strings.CutPrefix(strings.TrimLeft(rest, "0123456789;"), "m")
+		if !isColour {
+			return width + gnu.Width(cell)
+		}
+		width, cell = width+gnu.Width(before), after
+	}
+}
+
 func (t *table) measure(cells []string) {
 	for i, cell := range cells {
 		if i == len(t.columns) {
 			t.columns = append(t.columns, format{})
 		}
-		t.columns[i].width = max(t.columns[i].width, gnu.Width(cell))
+		t.columns[i].width = max(t.columns[i].width, visibleWidth(cell))
 	}
 }
 
@@ -148,7 +160,7 @@ func (t *table) printRow(cells []string, gap string) {
 		if i < len(cells) {
 			cell = cells[i]
 		}
-		room := t.columns[i].width - gnu.Width(cell)
+		room := t.columns[i].width - visibleWidth(cell)
 		if t.columns[i].right && (cell != "" || !last) {
 			t.pad(room)
 			room = 0

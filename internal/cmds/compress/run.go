@@ -222,6 +222,12 @@ func (r *runner) openDecoder(source *codec.Source, toStdout bool) (*codec.Reader
 	return codec.NewReader(r.Meter, source, format)
 }
 
+// isSpecial reports whether name is a device or a pipe, which is written to and not replaced.
+func (r *runner) isSpecial(name string) bool {
+	info, err := r.FS.Stat(name)
+	return err == nil && !info.Mode.IsRegular() && !info.Mode.IsDir()
+}
+
 // convert writes in, compressed or decompressed, to a file or to standard output. The original goes only once that has succeeded.
 func (r *runner) convert(in *command.Input, name, destination string, info vfs.Info) (err error) {
 	var (
@@ -251,6 +257,12 @@ func (r *runner) convert(in *command.Input, name, destination string, info vfs.I
 	var file *inplace.File
 	if r.on["t"] || r.on["l"] {
 		out = io.Discard
+	} else if r.isSpecial(r.output) {
+		special, err := r.Create(destination, vfs.Truncate)
+		if err != nil {
+			return r.fail(destination, err)
+		}
+		out = special // closed with the call
 	} else if destination != "" {
 		if old, err := r.FS.Lstat(destination); err == nil && (!r.on["f"] || vfs.SameFile(old, info) || !old.Mode.IsRegular() && !old.Mode.IsSymlink()) {
 			r.complain(r.exists, destination)
