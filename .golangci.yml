@@ -7,6 +7,10 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      # The evaluator's signals are never wrapped, and are compared in its innermost loops.
+      - path: internal/cmds/jq/eval/
+        linters: [errorlint]
     paths:
       - node_modules
 formatters:

@@ -26,6 +26,7 @@ type slot struct {
 type renderer struct {
 	*run
 	anchors map[string]*yaml.Node // those written so far, to the nodes that had them
+	flows   int                   // the open collections in flow style
 }
 
 func (r *run) writeYAML(out io.Writer, v value.Value, at slot, around *yaml.Node) {
@@ -34,10 +35,7 @@ func (r *run) writeYAML(out io.Writer, v value.Value, at slot, around *yaml.Node
 	if around != nil && !r.uncommented {
 		top = *around
 	}
-	top.Content = []*yaml.Node{(&renderer{r, map[string]*yaml.Node{}}).node(v, at, 0)}
-	if n := top.Content[0]; n.Kind == yaml.ScalarNode && n.Value == "" && n.Tag == "!!null" {
-		n.Value = "null"
-	}
+	top.Content = []*yaml.Node{(&renderer{run: r, anchors: map[string]*yaml.Node{}}).node(v, at, 0)}
 	dumper, err := yaml.NewDumper(out, yaml.WithV3Defaults(), yaml.WithLineWidth(-1),
 		yaml.WithIndent(max(2, cmp.Or(r.indent, 4))), yaml.WithCompactSeqIndent(r.compactLists))
 	if err == nil {
@@ -78,7 +76,9 @@ func (w *renderer) node(v value.Value, at slot, depth int) *yaml.Node {
 		if old != nil && v == at.value {
 			model = old
 		}
-		w.scalar(n, v, model, old)
+		if w.scalar(n, v, model, old); v.IsNull() && n.Value == "" && (w.flows > 0 || depth == 0) {
+			n.Value = "null" // the library would write an empty string
+		}
 		return n
 	}
 	if model == nil && old != nil && at.value.Kind() == v.Kind() {
@@ -88,6 +88,10 @@ func (w *renderer) node(v value.Value, at slot, depth int) *yaml.Node {
 		if n.Tag, n.Style = from.node.Tag, from.node.Style; w.restyled || from.value.Len() == 0 {
 			n.Style &^= yaml.FlowStyle
 		}
+	}
+	if n.Style&yaml.FlowStyle != 0 {
+		w.flows++
+		defer func() { w.flows-- }()
 	}
 	if v.Kind() == value.KindArray {
 		n.Kind, n.Content = yaml.SequenceNode, w.items(v.Items(), from, depth+1)

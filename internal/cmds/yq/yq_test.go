@@ -131,10 +131,11 @@ func FuzzDocument(f *testing.F) {
 	for _, text := range files() {
 		f.Add(text)
 	}
+	f.Add("{a, b: [{c: }]}")
 	f.Add("a: >\n  x\n  y\nb: !T |-\n  z\n? c\n: [~, 1.0, '2']\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		box := limited(t)
-		before, edited := box.Run(text, "yq", "-oj", "."), box.Run(text, "yq", `select(kind == "map").added = 1`)
+		before, edited := box.Run(text, "yq", "-oj", "."), box.Run(text, "yq", "-r=false", `select(kind == "map").added = 1`)
 		if strings.Contains(before.Stderr+edited.Stderr, "internal error") {
 			t.Fatal(before.Stderr, edited.Stderr)
 		} else if before.Status != 0 || edited.Status != 0 || edited.Err != nil || strings.Contains(text, "added") {

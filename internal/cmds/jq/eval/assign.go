@@ -143,11 +143,12 @@ func (m *Machine) modify(v Value, path []Value, u *update) (Value, error) {
 		m.Disown(v, u.owner) // a slice has no owner, so what is in it may have none
 	}
 	member, err := m.index(v, key)
-	if err == nil {
+	switch err {
+	case nil:
 		m.stack.used += callBytes
 		member, err = m.modify(member, path[1:], u)
 		m.stack.used -= callBytes
-	} else if err == errEmpty {
+	case errEmpty:
 		err = m.cannotIndex(v, key)
 	}
 	if err != nil {

@@ -140,6 +140,7 @@ func (m *Machine) translate(n *syntax.Node, s *scope, tail bool) *code {
 		label := m.lookup(s, "$*label-"+n.Text, 0)
 		if label == nil {
 			reject(n, s, "$*label-%s is not defined", n.Text)
+			return nil
 		}
 		distance := s.frames - label.frames
 		return &code{one: func(f *frame, _ Value) (Value, error) { return Value{}, jump{f.ancestor(distance)} }}
