@@ -36,7 +36,15 @@ func checkCommand(name string, run command.Func) error {
 func WithExtension(extension command.Extension) Option {
 	return func(c *config) error {
 		c.extensions = append(c.extensions, extension)
-		return nil
+		exporter, ok := extension.(command.Exporter)
+		if !ok {
+			return nil
+		}
+		for _, pair := range exporter.Exports() {
+			name, _, _ := strings.Cut(pair, "=")
+			c.secretNames = append(c.secretNames, name)
+		}
+		return WithEnv(exporter.Exports()...)(c)
 	}
 }
 

@@ -31,6 +31,13 @@ type Extension interface {
 	Bind() Set
 }
 
+// Exporter is an [Extension] that also gives each shell variables, as NAME=value.
+// They count as secrets, so a shell that is checked out gets its own.
+type Exporter interface {
+	Extension
+	Exports() []string
+}
+
 // Set is the commands of one shell. It must be safe for concurrent use.
 type Set interface {
 	Lookup(name string) (Command, bool)

@@ -34,7 +34,7 @@ type DescriptorImage struct {
 func (s *Session) Image() *Image {
 	r := &s.main
 	image := &Image{
-		State: r.State.Image(), Disabled: r.Disabled.Entries(), Settings: r.Settings.Entries(),
+		State: r.Image(), Disabled: r.Disabled.Entries(), Settings: r.Settings.Entries(),
 		Umask: r.FS.Umask, DescriptorLimit: r.descriptorLimit, LastPID: s.lastPID.Load(),
 	}
 	image.PhysicalDir, _ = r.FS.Getwd()

@@ -22,7 +22,16 @@ var record = flag.Bool("record", false, "rewrite "+transcriptFile+" from the hos
 
 // Replay runs each line of testdata/gnu.txt that starts with "$ " in a new shell.
 // The lines after it are what the GNU tools print, on both streams together.
-func Replay(t *testing.T) {
+func Replay(t *testing.T) { Rig{}.Replay(t) }
+
+// Rig is what the scripts of a transcript need beyond a plain shell.
+type Rig struct {
+	Env     []string // for the host's bash too
+	Options []bash.Option
+}
+
+// Replay is the package's [Replay] on this rig.
+func (r Rig) Replay(t *testing.T) {
 	data, err := os.ReadFile(transcriptFile)
 	if err != nil {
 		t.Fatal(err)
@@ -31,8 +40,8 @@ func Replay(t *testing.T) {
 	for _, entry := range strings.Split("\n"+strings.TrimSuffix(string(data), "\n"), "\n$ ")[1:] {
 		script, want, _ := strings.Cut(entry+"\n", "\n")
 		if *record {
-			recorded.WriteString("$ " + script + "\n" + runOnHost(t, script))
-		} else if got := run(t, script); got != want {
+			recorded.WriteString("$ " + script + "\n" + r.runOnHost(t, script))
+		} else if got := r.run(t, script); got != want {
 			t.Errorf("$ %s\n%s", script, difference(got, want))
 		}
 	}
@@ -53,8 +62,8 @@ func transcript(output string, status int) string {
 	return output
 }
 
-func run(t *testing.T, script string) string {
-	shell, err := bash.New()
+func (r Rig) run(t *testing.T, script string) string {
+	shell, err := bash.New(append(r.Options, bash.WithEnv(r.Env...))...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -66,9 +75,9 @@ func run(t *testing.T, script string) string {
 	return transcript(result.Stdout, result.Status)
 }
 
-func runOnHost(t *testing.T, script string) string {
+func (r Rig) runOnHost(t *testing.T, script string) string {
 	host := exec.CommandContext(t.Context(), "bash", "-c", "exec 2>&1; umask 022; "+script)
-	host.Dir, host.Env = t.TempDir(), []string{"PATH=/usr/bin:/bin", "LC_ALL=C.UTF-8", "TZ=UTC"}
+	host.Dir, host.Env = t.TempDir(), append([]string{"PATH=/usr/bin:/bin", "LC_ALL=C.UTF-8", "TZ=UTC"}, r.Env...)
 	output, err := host.Output()
 	if _, exited := errors.AsType[*exec.ExitError](err); err != nil && !exited {
 		t.Fatal(err)
