@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -29,6 +30,7 @@ type settings struct {
 	options              []bash.Option
 	guestOptions         []wasmutils.Option
 	noCache              bool
+	network              networkSettings
 	report               reportSettings
 	mcp                  mcpSettings
 
@@ -42,7 +44,7 @@ type mount struct {
 
 // shellFlags say what a shell is given, in any mode that makes one.
 func shellFlags() []flagGroup {
-	return []flagGroup{fileFlags(), identityFlags(), limitFlags(), policyFlags(), guestFlags()}
+	return []flagGroup{fileFlags(), identityFlags(), limitFlags(), policyFlags(), networkFlags(), guestFlags()}
 }
 
 func fileFlags() flagGroup {
@@ -157,8 +159,8 @@ func (s *settings) shellOptions(options ...bash.Option) ([]bash.Option, error) {
 		}
 		options = append(options, bash.WithMount(m.path, dir, m.mode))
 	}
-	options = append(options, bash.WithLimits(s.limits))
-	return append(options, s.options...), nil
+	extensions, err := s.extensions()
+	return slices.Concat(options, []bash.Option{bash.WithLimits(s.limits)}, s.options, extensions), err
 }
 
 func (s *settings) close() {

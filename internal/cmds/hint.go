@@ -51,6 +51,16 @@ func Hint(name string) string {
 		return "use a while loop with sleep"
 	case "pv":
 		return "use cat"
+	case "curl", "wget", "http", "https":
+		return "the network is off; turn it on with --allow-net HOST, or the extension ext/http"
+	case "git":
+		return "it is off; turn it on with --git, or the extension ext/git"
+	case "sqlite", "sqlite3":
+		return "it is off; turn it on with --sqlite, or the extension ext/sqlite"
+	case "ssh", "scp", "sftp":
+		return "it is off; turn it on with --allow-ssh HOST, or the extension ext/ssh"
+	case "js", "ts", "typescript", "node", "deno", "bun":
+		return "JavaScript is off; turn it on with --js, or the extension ext/js"
 	case "dc":
 		return "use bc"
 	case "coreutils", "b2sum", "base32", "basenc", "cksum", "comm", "csplit", "dircolors", "expand", "factor", "fold", "join", "nl", "numfmt",
