@@ -124,10 +124,10 @@ func (c *converter) mapping(n *yaml.Node, depth int) (value.Value, error) {
 	o, inherited := c.NewObject(len(n.Content)/2), map[string]bool{}
 	for i := 0; i < len(n.Content); i += 2 {
 		key := resolved(n.Content[i])
-		if key.Kind != yaml.ScalarNode {
-			return o.Value(), c.keyError(key, "keys that are maps or lists are not supported")
+		if key.Kind != yaml.ScalarNode || key.Value == "" && key.Tag == "!!null" {
+			return o.Value(), c.keyError(key, "keys that are maps, lists or missing are not supported")
 		} else if key.Anchor != "" && key == n.Content[i] {
-			c.anchored[key] = anchored{c.keyValue(key), 1}
+			c.anchored[key] = anchored{c.scalar(key), 1}
 		}
 		v, err := c.value(n.Content[i+1], depth)
 		switch {
@@ -145,14 +145,6 @@ func (c *converter) mapping(n *yaml.Node, depth int) (value.Value, error) {
 		}
 	}
 	return o.Value(), nil
-}
-
-// keyValue is what an alias of a key stands for. An empty key is written back as a string.
-func (c *converter) keyValue(key *yaml.Node) value.Value {
-	if key.Value == "" {
-		return value.String("")
-	}
-	return c.scalar(key)
 }
 
 func (*converter) keyError(key *yaml.Node, problem string) error {

@@ -185,7 +185,10 @@ func (w *renderer) items(items []value.Value, from source, depth int) []*yaml.No
 	}
 	nodes := make([]*yaml.Node, len(items))
 	for i, item := range items {
-		nodes[i] = w.node(item, slots[i], depth)
+		if nodes[i] = w.node(item, slots[i], depth); isBlock(nodes[i]) {
+			putAbove(nodes[i], nodes[i].LineComment)
+			nodes[i].LineComment = ""
+		}
 	}
 	return nodes
 }
@@ -231,7 +234,7 @@ func (w *renderer) pairs(o *value.Object, from source, depth int) (nodes []*yaml
 		for ; merging && len(merges) > 0 && merges[0] < index; merges = merges[1:] {
 			key := w.key("<<", old[merges[0]])
 			key.Tag = ""
-			nodes = append(nodes, key, old[merges[0]+1])
+			nodes = append(nodes, key, new(*old[merges[0]+1]))
 		}
 	}
 	for _, e := range o.Entries {
@@ -247,12 +250,31 @@ func (w *renderer) pairs(o *value.Object, from source, depth int) (nodes []*yaml
 	}
 	mergeUpTo(len(old))
 	for i := 0; i < len(nodes); i += 2 {
-		// The comment after a value that has become a block belongs after its key.
-		if key, v := nodes[i], nodes[i+1]; len(v.Content) > 0 && v.Style&yaml.FlowStyle == 0 && key.LineComment == "" {
-			key.LineComment, v.LineComment = v.LineComment, ""
-		}
+		placeComment(nodes[i], nodes[i+1])
 	}
 	return nodes
+}
+
+func isBlock(n *yaml.Node) bool { return len(n.Content) > 0 && n.Style&yaml.FlowStyle == 0 }
+
+// placeComment moves the comment on a pair's line to where the library can write
+// it, now that the value may have another shape. Elsewhere it breaks the YAML.
+func placeComment(key, v *yaml.Node) {
+	comment := strings.TrimSpace(key.LineComment + " " + v.LineComment)
+	switch key.LineComment, v.LineComment = "", ""; {
+	case !isBlock(v):
+		v.LineComment = comment
+	case v.Anchor == "" && v.Style&yaml.TaggedStyle == 0:
+		key.LineComment = comment
+	default:
+		putAbove(key, comment)
+	}
+}
+
+func putAbove(n *yaml.Node, comment string) {
+	if comment != "" {
+		n.HeadComment = strings.TrimPrefix(n.HeadComment+"\n"+comment, "\n")
+	}
 }
 
 func (w *renderer) key(name string, old *yaml.Node) *yaml.Node {

@@ -91,11 +91,31 @@ func (r *run) rewrite(name string) error {
 		return r.fileError("write", name, err)
 	}
 	r.out = file.Output
-	if err := r.process(); err != nil {
+	if err = r.process(); err == nil && r.output == "yaml" {
+		err = r.verify(file)
+	}
+	if err != nil {
 		file.Abandon()
 		return r.fileError("write", name, err)
 	}
 	return r.fileError("write", name, file.Commit(""))
+}
+
+// verify reads back what was written, as the library can misplace comments.
+func (r *run) verify(file *inplace.File) (err error) {
+	defer value.Recover(&err)
+	value.Check(file.Flush())
+	r.forget()
+	mark := r.Mark()
+	err = r.read(file.Temporary, 0, "yaml", func(*document) error {
+		r.forget()
+		r.Rewind(mark)
+		return nil
+	})
+	if _, bad := errors.AsType[*eval.Error](err); bad {
+		return r.Errorf("the result is not valid YAML, so %s is unchanged", r.files[0])
+	}
+	return err
 }
 
 func (r *run) process() (err error) {
@@ -112,6 +132,7 @@ func (r *run) process() (err error) {
 		err := r.Trace(d.value, r.print)
 		r.forget()
 		r.Rewind(mark)
+		r.Settle()
 		return err
 	}
 	documents := 0

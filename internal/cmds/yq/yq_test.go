@@ -70,6 +70,8 @@ func TestYq(t *testing.T) {
 func TestOutputStaysValidYAML(t *testing.T) {
 	const why = "it leaves aliases dangling, and edits through them"
 	suite().Run(t, []replay.Case{
+		{Args: args(".a = [] | .b = [1] | .c[0] = [2]"), Stdin: "a: # x\n  - 1\nb: &b 1 # y\nc:\n  - 1 # z\n",
+			Want: "a: [] # x\n# y\nb: &b\n  - 1\nc:\n  # z\n  - - 2\n", Differs: "it misplaces the comments"},
 		{Args: args(".svc", "refs.yaml"), Want: "x: 1\ny: 2\n", Differs: why},
 		{Args: args("del(.base)", "refs.yaml"), Want: "svc:\n  x: 1\n  y: 2\nref:\n  x: 1\n", Differs: why},
 		{Args: args(".ref.x = 3 | .svc.x = 4", "refs.yaml"), Want: "base: &b\n  x: 1\nsvc:\n  <<: *b\n  x: 4\n  y: 2\nref:\n  x: 3\n", Differs: why},
@@ -89,6 +91,7 @@ func TestRefusals(t *testing.T) {
 		{".b = 1", "a: 1\n---\n[\n", "bad file 'f'"},
 		{`.a style="double"`, "a: 1\n", "style="},
 		{".a | line", "a: 1\n", "the operator line"},
+		{".a, .", "a: 1\nb: 2\n", "not valid YAML"},
 		{"-oxml", "a: 1\n", "xml"},
 	} {
 		box := cmdtest.New(t, Commands(), map[string]string{"f": c.content})
