@@ -26,6 +26,8 @@ const ErrTooLong = FormatError("file name is too long (cannot be split); not dum
 type Writer struct {
 	Out    io.Writer
 	Format Format
+	// Numeric leaves the names of owners out of the headers that the Writer adds itself.
+	Numeric bool
 	// Offset is how much the archive holds so far.
 	Offset int64
 }
@@ -108,7 +110,11 @@ func record(key, value string) string {
 }
 
 func (w *Writer) metadata(kind byte, name, data string) error {
-	err := w.header(&Header{Type: kind, Name: name, Mode: 0o644, Size: int64(len(data)), User: "root", Group: "root", Mtime: time.Unix(0, 0)}, "")
+	h := Header{Type: kind, Name: name, Mode: 0o644, Size: int64(len(data)), Mtime: time.Unix(0, 0)}
+	if !w.Numeric {
+		h.User, h.Group = "root", "root"
+	}
+	err := w.header(&h, "")
 	if err == nil {
 		_, err = io.WriteString(w, data)
 	}

@@ -89,6 +89,14 @@ func (x *extractor) open(name string, replace bool) (out *command.Output, err er
 	return out, err
 }
 
+// reopen is open, but empties a regular file in place, so that its other names see the new content.
+func (x *extractor) reopen(name string, replace bool) (*command.Output, error) {
+	if old, _ := x.FS.Lstat(name); !old.Mode.IsRegular() || x.inside(gnu.Dir(name)) != nil {
+		return x.open(name, replace)
+	}
+	return x.Create(name, vfs.Truncate|vfs.NoFollow)
+}
+
 // fill writes and closes a file from open.
 func (x *extractor) fill(out *command.Output, content io.Reader, name string, perm vfs.Mode, mtime time.Time) error {
 	if err := cmp.Or(gnu.Copy(out, content), out.Close()); err != nil {

@@ -22,7 +22,8 @@ var tarSpec = getopt.Spec{
 	Status: 64,
 	Options: []string{
 		"c|create", "t|list", "x|extract|get", "r|append", "u|update", "d|diff|compare", "delete", "!A|catenate|concatenate", "!test-label",
-		"f|file=ARCHIVE", "force-local", "C|directory=DIR", "v|verbose", "O|to-stdout", "b|blocking-factor=BLOCKS", "B|read-full-records",
+		"f|file=ARCHIVE", "force-local", "C|directory=DIR", "v|verbose", "O|to-stdout", "to-command=COMMAND", "ignore-command-error",
+		"b|blocking-factor=BLOCKS", "B|read-full-records",
 		"i|ignore-zeros", "H|format=FORMAT", "posix", "z|gzip|gunzip|ungzip", "j|bzip2", "J|xz", "zstd", "a|auto-compress",
 		"no-auto-compress", "I|use-compress-program=PROG", "T|files-from=FILE", "add-file=FILE", "null", "no-null", "verbatim-files-from",
 		"no-unquote", "exclude=PATTERN", "X|exclude-from=FILE", "exclude-vcs", "exclude-backups", "recursion", "no-recursion",
@@ -37,12 +38,12 @@ var tarSpec = getopt.Spec{
 		"!acls", "!selinux", "!xattrs", "!same-owner", "!Z|compress|uncompress", "!lzip", "!lzma", "!lzop", "!g|listed-incremental=FILE",
 		"!G|incremental", "!occurrence[=NUMBER]", "!exclude-caches", "!exclude-caches-all", "!exclude-caches-under", "!exclude-ignore=FILE",
 		"!exclude-ignore-recursive=FILE", "!exclude-tag=FILE", "!exclude-tag-all=FILE", "!exclude-tag-under=FILE", "!exclude-vcs-ignores",
-		"!keep-directory-symlink", "!recursive-unlink", "!W|verify", "!to-command=COMMAND", "!atime-preserve[=METHOD]", "!group-map=FILE",
+		"!keep-directory-symlink", "!recursive-unlink", "!W|verify", "!atime-preserve[=METHOD]", "!group-map=FILE",
 		"!owner-map=FILE", "!s|preserve-order|same-order", "!M|multi-volume", "!L|tape-length=NUMBER", "!F|info-script=NAME",
 		"!record-size=NUMBER", "!pax-option=KEYWORDS", "!V|label=TEXT", "!old-archive|portability", "!backup[=CONTROL]", "!suffix=STRING",
 		"!K|starting-file=MEMBER", "!checkpoint[=NUMBER]", "!checkpoint-action=ACTION", "!index-file=FILE", "!l|check-links",
 		"!R|block-number", "!show-omitted-dirs", "!w|interactive|confirmation", "!check-device", "!no-check-device", "!hole-detection=METHOD",
-		"!level=NUMBER", "!sparse-version=VERSION", "!no-verbatim-files-from", "!unquote", "!ignore-command-error", "!no-ignore-command-error",
+		"!level=NUMBER", "!sparse-version=VERSION", "!no-verbatim-files-from", "!unquote", "!no-ignore-command-error",
 		"!no-delay-directory-restore", "!xattrs-exclude=MASK", "!xattrs-include=MASK", "!new-volume-script=NAME", "!rmt-command=COMMAND",
 		"!rsh-command=COMMAND", "!volno-file=FILE", "!quote-chars=STRING", "!no-quote-chars=STRING", "!show-defaults",
 		"!show-snapshot-field-ranges", "!restrict", "!usage",
@@ -191,7 +192,7 @@ func (t *tarRun) parse() error {
 		case "add-file":
 			err, idle = add(o.Value), nil
 		case "T":
-			err, idle = t.eachLine(o.Value, t.has("null"), add), nil
+			err, idle = t.eachLine(o.Value, t.has("null"), t.listReader(add)), nil
 		case "no-null":
 			delete(t.options, "null")
 		case "C":
@@ -220,6 +221,34 @@ func (t *tarRun) parse() error {
 		t.status = 2
 	}
 	return err
+}
+
+// listReader returns what takes each line of --files-from, in which -C may stand among the names.
+func (t *tarRun) listReader(add func(name string) error) func(line string) error {
+	if t.has("null") || t.has("verbatim-files-from") {
+		return add
+	}
+	wantsDir := false
+	return func(line string) error {
+		option := strings.TrimSpace(line)
+		switch {
+		case option == "-C" && !wantsDir:
+			wantsDir = true
+			return nil
+		case wantsDir:
+			wantsDir = false
+		case strings.HasPrefix(option, "-C"):
+			line = strings.TrimSpace(option[len("-C"):])
+		case strings.HasPrefix(option, "--directory="):
+			line = option[len("--directory="):]
+		case strings.HasPrefix(option, "-"):
+			return t.Unsupported(option + " in a list of files")
+		default:
+			return add(line)
+		}
+		t.dirs = append(t.dirs, line)
+		return t.Meter.Reserve(32)
+	}
 }
 
 const versionControlFiles = `CVS .cvsignore RCS SCCS .svn .git .gitignore .gitattributes .gitmodules .arch-ids {arch}

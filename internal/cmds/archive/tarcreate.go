@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -20,12 +19,13 @@ import (
 // packer adds files to a tar archive.
 type packer struct {
 	*tarRun
-	writer  tarfile.Writer
-	archive vfs.Info
-	operand operand
-	linked  map[[2]uint64]string // the first name of each file that has several
-	stored  map[string]time.Time // for --update
-	packed  []string             // absolute paths, for --remove-files
+	writer      tarfile.Writer
+	archive     vfs.Info
+	operand     operand
+	user, group accounts
+	linked      map[[2]uint64]string // the first name of each file that has several
+	stored      map[string]time.Time // for --update
+	packed      []string             // absolute paths, for --remove-files
 }
 
 func (t *tarRun) create() error {
@@ -33,6 +33,8 @@ func (t *tarRun) create() error {
 		return t.usage("Cowardly refusing to create an empty archive")
 	}
 	p := packer{tarRun: t, linked: map[[2]uint64]string{}, stored: map[string]time.Time{}}
+	p.user = accounts{t.options["owner"], wellKnownUsers, gnu.UserName, gnu.UserID}
+	p.group = accounts{t.options["group"], wellKnownGroups, gnu.GroupName, gnu.GroupID}
 	if t.has("a") {
 		t.compression = cmp.Or(codec.FormatOf(t.options["f"]), t.compression)
 	}
@@ -45,7 +47,7 @@ func (t *tarRun) create() error {
 	if err != nil {
 		return err
 	}
-	p.writer.Out, p.writer.Format = encoder, t.format
+	p.writer.Out, p.writer.Format, p.writer.Numeric = encoder, t.format, t.has("numeric-owner")
 	walker := filetree.Walker{Call: t.Call, Enter: p.visit, Problem: func(e *filetree.Entry, err error) error {
 		if e.Type == 0 {
 			return p.unreadable(e.Path, "Cannot stat", err)
@@ -80,6 +82,9 @@ func (p *packer) removeFiles() error {
 		err := p.FS.Unlink(name)
 		if errors.Is(err, vfs.EISDIR) {
 			err = p.FS.Rmdir(name)
+		}
+		if errors.Is(err, vfs.ENOENT) { // it was named twice
+			continue
 		}
 		if err := p.fail(name, "Cannot remove", err); err != nil {
 			return err
@@ -204,7 +209,9 @@ func (p *packer) visit(e *filetree.Entry) (descend bool, err error) {
 
 // remember notes a file that is now in the archive.
 func (p *packer) remember(e *filetree.Entry, info *vfs.Info, h *tarfile.Header) error {
-	if info.Nlink > 1 && h.Type != tarfile.Directory && h.Type != tarfile.HardLink && !p.has("hard-dereference") {
+	mayRecur := info.Nlink > 1 || len(p.operands) > 1 || p.has("h")
+	if mayRecur && (h.Type == tarfile.Regular || h.Type == tarfile.Symlink) && !p.has("hard-dereference") {
+		p.relative(e.Path, "hard link targets") // for its warning
 		p.linked[[2]uint64{info.Dev, info.Ino}] = e.Path
 	} else if !p.has("remove-files") {
 		return nil
@@ -230,8 +237,11 @@ func (p *packer) describe(e *filetree.Entry, info *vfs.Info) (h *tarfile.Header,
 	if when, ok := p.times["mtime"]; ok && (!p.has("clamp-mtime") || when.Before(h.Mtime)) {
 		h.Mtime = when
 	}
-	h.User, h.UID = p.owner("owner", info.UID, gnu.UserName, gnu.UserID)
-	h.Group, h.GID = p.owner("group", info.GID, gnu.GroupName, gnu.GroupID)
+	h.User, h.UID = p.user.describe(p.FS, info.UID)
+	h.Group, h.GID = p.group.describe(p.FS, info.GID)
+	if p.has("numeric-owner") {
+		h.User, h.Group = "", ""
+	}
 	first, linked := p.linked[[2]uint64{info.Dev, info.Ino}]
 	switch kind := info.Mode.Type(); {
 	case linked:
@@ -254,26 +264,4 @@ func (p *packer) describe(e *filetree.Entry, info *vfs.Info) (h *tarfile.Header,
 		h.Type = tarfile.FIFO
 	}
 	return h, err
-}
-
-// owner is the name and number to store, after an option of the form NAME, ID or NAME:ID.
-func (p *packer) owner(option string, id uint32, nameOf func(*vfs.View, uint32) (string, bool), idOf func(*vfs.View, string) (uint32, bool)) (string, int64) {
-	name, digits, both := strings.Cut(p.options[option], ":")
-	if !both {
-		digits = name
-	}
-	if n, err := strconv.ParseUint(digits, 10, 32); err == nil {
-		if id = uint32(n); !both {
-			name = ""
-		}
-	} else if known, ok := idOf(p.FS, name); ok && name != "" {
-		id = known
-	}
-	if known, ok := nameOf(p.FS, id); ok && name == "" {
-		name = known
-	}
-	if p.has("numeric-owner") {
-		name = ""
-	}
-	return name, int64(id)
 }

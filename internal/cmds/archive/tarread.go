@@ -245,6 +245,8 @@ func (u *unpacker) member(h *tarfile.Header, dirs int) error {
 		return nil
 	case u.has("O"):
 		return gnu.Copy(u.Stdout, u.reader)
+	case u.has("to-command"):
+		return u.feedCommand(h, name)
 	}
 	action, err := u.extract(h, name)
 	if errors.Is(err, vfs.EEXIST) && u.has("skip-old-files") {
@@ -288,7 +290,11 @@ func (u *unpacker) extract(h *tarfile.Header, name string) (action string, err e
 	case tarfile.Char, tarfile.Block:
 		return "Cannot mknod", vfs.EPERM
 	}
-	out, err := u.files.open(name, replace)
+	open := u.files.open
+	if u.has("overwrite") {
+		open = u.files.reopen
+	}
+	out, err := open(name, replace)
 	if err != nil {
 		return "Cannot open", err
 	}
