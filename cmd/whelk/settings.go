@@ -31,6 +31,7 @@ type settings struct {
 	guestOptions         []wasmutils.Option
 	noCache              bool
 	network              networkSettings
+	ssh                  sshSettings
 	report               reportSettings
 	mcp                  mcpSettings
 
@@ -44,7 +45,7 @@ type mount struct {
 
 // shellFlags say what a shell is given, in any mode that makes one.
 func shellFlags() []flagGroup {
-	return []flagGroup{fileFlags(), identityFlags(), limitFlags(), policyFlags(), networkFlags(), guestFlags()}
+	return []flagGroup{fileFlags(), identityFlags(), limitFlags(), policyFlags(), networkFlags(), sshFlags(), guestFlags()}
 }
 
 func fileFlags() flagGroup {
