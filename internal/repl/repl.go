@@ -28,12 +28,17 @@ type Terminal struct {
 // Open takes over standard input, which must be a terminal. The editor draws on stderr.
 func Open() *Terminal {
 	t := &Terminal{keys: newKeyboard(os.Stdin)}
-	t.editor = term.NewTerminal(struct {
+	t.editor = t.newEditor(&history{keys: t.keys}, nil)
+	return t
+}
+
+func (t *Terminal) newEditor(past term.History, complete func(string, int, rune) (string, int, bool)) *term.Terminal {
+	editor := term.NewTerminal(struct {
 		io.Reader
 		io.Writer
 	}{t.keys, os.Stderr}, "")
-	t.editor.History = &history{keys: t.keys}
-	return t
+	editor.History, editor.AutoCompleteCallback = past, complete
+	return editor
 }
 
 // Run reads and runs commands until the shell exits, and returns its status.
@@ -111,6 +116,9 @@ func (t *Terminal) ReadLine(prompt string) (string, error) {
 	defer t.editor.SetBracketedPasteMode(false)
 	t.keys.interrupted = false
 	line, err := t.editor.ReadLine()
+	if errors.Is(err, io.EOF) { // the editor keeps a Ctrl-D, and would end every later line with it
+		t.editor = t.newEditor(t.editor.History, t.editor.AutoCompleteCallback)
+	}
 	if t.keys.interrupted {
 		return "", errInterrupted
 	} else if errors.Is(err, term.ErrPasteIndicator) {
