@@ -14,11 +14,7 @@ type Error struct {
 }
 
 func (e *Error) Error() string {
-	raise := e.Option
-	if e.Flag != "" {
-		raise += " or " + e.Flag
-	}
-	return fmt.Sprintf("%s limit of %s exceeded (raise it with %s)", e.Limit, e.Value, raise)
+	return fmt.Sprintf("%s limit of %s exceeded (raise it with %s)", e.Limit, e.Value, e.remedy())
 }
 
 // TimeError reports that a call ran for longer than limit.

@@ -57,6 +57,7 @@ func (m *Meter) Check() error {
 func (m *Meter) Settle() error {
 	spent := workBatch - m.credit
 	m.credit = workBatch
+	yield(m.ctx, spent)
 	return m.budget.spend(spent)
 }
 
