@@ -1,0 +1,19 @@
+import js from "@eslint/js";
+import { defineConfig } from "eslint/config";
+import typescript from "typescript-eslint";
+
+export default defineConfig(
+  { ignores: ["**/dist"] },
+  js.configs.recommended,
+  {
+    files: ["**/*.ts"],
+    extends: [typescript.configs.recommendedTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+  },
+  {
+    files: ["test/**/*.js"],
+    languageOptions: {
+      globals: Object.fromEntries([...Object.getOwnPropertyNames(globalThis), "document"].map((name) => [name, "readonly"])),
+    },
+  },
+);

@@ -1,0 +1,72 @@
+//go:build js
+
+package main
+
+import (
+	"context"
+	"syscall/js"
+	"time"
+)
+
+type reply struct{ failure, value js.Value }
+
+var (
+	awaited     = map[int]chan reply{}
+	lastRequest int
+)
+
+// post queues a request on behalf of the operation that ctx stems from.
+func post(ctx context.Context, name string, args []any) (id int, replies <-chan reply) {
+	operation, _ := ctx.Value(operationKey{}).(int)
+	lastRequest++
+	id, channel := lastRequest, make(chan reply, 1)
+	awaited[id] = channel
+	bridge.Call("request", operation, id, name, args)
+	return id, channel
+}
+
+func deliver(id int, failure, value js.Value) {
+	if channel := awaited[id]; channel != nil {
+		delete(awaited, id)
+		channel <- reply{failure, value}
+	}
+}
+
+// ask has the host do something. The error is a *hostError or the cause of ctx.
+func ask(ctx context.Context, name string, args ...any) (js.Value, error) {
+	if breathe(ctx); ctx.Err() != nil {
+		return js.Undefined(), context.Cause(ctx)
+	}
+	id, replies := post(ctx, name, args)
+	select {
+	case r := <-replies:
+		return r.value, failureOf(r.failure)
+	case <-ctx.Done():
+		delete(awaited, id)
+		return js.Undefined(), context.Cause(ctx)
+	}
+}
+
+const (
+	// timeSlice is how long scripts may keep the thread, well within a frame of animation.
+	timeSlice = 8 * time.Millisecond
+	// maxLooks ends a slice on edge runtimes, whose clocks stand still while code runs.
+	maxLooks = 500
+)
+
+var (
+	sliceStart time.Time
+	looks      int
+)
+
+func beginSlice() { sliceStart, looks = time.Now(), 0 }
+
+// breathe gives up the thread if the slice is used up.
+func breathe(ctx context.Context) {
+	if looks++; looks < maxLooks && time.Since(sliceStart) < timeSlice {
+		return
+	}
+	_, replies := post(ctx, "breathe", nil)
+	<-replies
+	beginSlice()
+}
