@@ -17,6 +17,7 @@ const attemptTime = 3 * time.Second
 // Policy never changes, and is safe for concurrent use. The zero value, and nil, deny everything.
 type Policy struct {
 	rules   []Rule
+	trusted []Rule // those of the rules whose names may have private addresses
 	public  bool
 	resolve Resolver
 	dial    Dialer
@@ -53,6 +54,17 @@ func Allow(rules ...string) Option {
 			p.rules = append(p.rules, rule)
 		}
 		return nil
+	}
+}
+
+// AllowPrivate is [Allow] for hosts that are trusted at whatever address their names
+// have, as a company's mirror is. A link-local address still needs a rule of its own.
+func AllowPrivate(rules ...string) Option {
+	return func(p *Policy) error {
+		before := len(p.rules)
+		err := Allow(rules...)(p)
+		p.trusted = append(p.trusted, p.rules[before:]...)
+		return err
 	}
 }
 
@@ -126,8 +138,9 @@ func (p *Policy) DialContext(ctx context.Context, network, hostPort string) (net
 	if err != nil {
 		return nil, err
 	}
+	trusted := (&Policy{rules: p.trusted}).covers(host, port)
 	addresses = slices.DeleteFunc(slices.Clone(addresses), func(a netip.Addr) bool {
-		return !isPublic(a) && !p.covers(a.Unmap().String(), port) && (host != "localhost" || !a.IsLoopback() || !p.covers(host, port))
+		return !isPublic(a) && (!trusted || a.IsLinkLocalUnicast()) && !p.covers(a.Unmap().String(), port) && (host != "localhost" || !a.IsLoopback() || !p.covers(host, port))
 	})
 	var first error
 	for i, address := range addresses {

@@ -144,3 +144,17 @@ func Example() {
 	// <nil>
 	// https://api.example.com/v10 is not allowed by the network policy
 }
+
+func TestAllowPrivateTrustsOnlyItsOwnNames(t *testing.T) {
+	options := []netpolicy.Option{netpolicy.Allow("a.test"), netpolicy.AllowPrivate("mirror.test:8081")}
+	for _, c := range [][3]string{
+		{"mirror.test:8081", "10.1.2.3", "10.1.2.3:8081"},
+		{"mirror.test:443", "10.1.2.3", "denied"},
+		{"mirror.test:8081", "169.254.0.9", "private"},
+		{"a.test:443", "10.1.2.3", "private"},
+	} {
+		if got := dialled(t, c[0], c[1], options...); got != c[2] {
+			t.Errorf("%s at %s: %s, want %s", c[0], c[1], got, c[2])
+		}
+	}
+}
