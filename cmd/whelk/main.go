@@ -27,6 +27,7 @@ func modes() []mode {
 		{usage: "[FLAG]... [-c SCRIPT | -s | FILE] [ARG]...", summary: "run a script, or on a terminal an interactive shell", groups: scriptFlags, run: runScript},
 		{name: "mcp", usage: "[FLAG]...", summary: "serve shells to a language model over MCP", groups: mcpFlags, run: serveMCP},
 		{name: "analyze", usage: "[-c SCRIPT | FILE]", summary: "print as JSON what a script would run, read and write", groups: analyzeFlags, run: analyze},
+		{name: "guard", usage: "exec|profiles|shield|... [ARG]...", summary: "run a real program with secrets, files and network fenced in", own: runGuard},
 		{name: "completion", usage: "bash|zsh|fish", summary: "print completions for a shell", groups: func() []flagGroup { return nil }, run: printCompletion},
 	}
 }
