@@ -26,6 +26,7 @@ import (
 	"github.com/whelk-sh/whelk/internal/cmds/jq"
 	"github.com/whelk-sh/whelk/internal/cmds/launch"
 	"github.com/whelk-sh/whelk/internal/cmds/ls"
+	"github.com/whelk-sh/whelk/internal/cmds/merge"
 	"github.com/whelk-sh/whelk/internal/cmds/patch"
 	"github.com/whelk-sh/whelk/internal/cmds/paths"
 	"github.com/whelk-sh/whelk/internal/cmds/recode"
@@ -63,6 +64,7 @@ func families() []command.List {
 		jq.Commands(),
 		launch.Commands(),
 		ls.Commands(),
+		merge.Commands(),
 		patch.Commands(),
 		paths.Commands(),
 		recode.Commands(),

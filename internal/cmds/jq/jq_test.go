@@ -83,13 +83,13 @@ func limited(t *testing.T) *cmdtest.Box {
 
 func TestRunawaysTrip(t *testing.T) {
 	for program, limit := range map[string]string{
-		"def f: f; f":                                 "work",
-		"repeat(1) | empty":                           "work",
-		"def f: 1 + f; f":                             "memory",
-		"[range(1e9)]":                                "memory",
-		`"a" | until(false; . + .)`:                   "memory",
-		".[1e8] = 1":                                  "memory",
-		"reduce range(1e9) as $i (0; [.])":            "memory",
+		"def f: f; f":                      "work",
+		"repeat(1) | empty":                "work",
+		"def f: 1 + f; f":                  "memory",
+		"[range(1e9)]":                     "memory",
+		`"a" | until(false; . + .)`:        "memory",
+		".[1e8] = 1":                       "memory",
+		"reduce range(1e9) as $i (0; [.])": "memory",
 		"reduce range(99) as $i (0; [., .]) | tojson": "memory",
 		strings.Repeat("[", 5000):                     "depth",
 	} {
