@@ -24,7 +24,9 @@ func makeData(seed uint64, scale float64) map[string][]byte {
 		}
 		return strings.Join(all, " ")
 	}
-	foreign := func() string { return pick("été", "größer", "мир", "λόγος", "東京", word(), word()) + pick("", "", word()) }
+	foreign := func() string {
+		return pick("été", "größer", "мир", "λόγος", "東京", word(), word()) + pick("", "", word())
+	}
 
 	files := map[string][]byte{}
 	lines := func(name string, count float64, line func(i int) string) {

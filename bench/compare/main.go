@@ -1,6 +1,6 @@
 // Command compare prints the tables of docs/performance.md. Run it from the top of the repository:
 //
-//	go run ./bench/compare [-only PREFIX] [-seed N] [-scale X] [-runs N] [gnu] [rivals] [guest]
+//	go run ./bench/compare [-only PREFIX] [-seed N] [-scale X] [-runs N] [-cpuprofile FILE] [gnu] [rivals] [guest]
 //
 // The rivals need npm, and are installed under bench/rivals. A time counts only if the output is GNU's.
 package main
@@ -14,6 +14,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"runtime/pprof"
 	"slices"
 	"strings"
 )
@@ -23,11 +24,20 @@ var (
 	seed  = flag.Uint64("seed", 1, "seed of the data")
 	scale = flag.Float64("scale", 1, "size of the data; the rivals get a tenth of it")
 	runs  = flag.Int("runs", 3, "runs of each job, in turn; the best counts")
+	cpu   = flag.String("cpuprofile", "", "write a profile of whelk's Go API to this file")
 )
 
 func main() {
 	log.SetFlags(0)
 	flag.Parse()
+	if *cpu != "" {
+		file, err := os.Create(*cpu)
+		if err != nil {
+			log.Fatal(err)
+		}
+		_ = pprof.StartCPUProfile(file) // it fails only if one is running
+		defer pprof.StopCPUProfile()
+	}
 	tables := flag.Args()
 	if len(tables) == 0 {
 		tables = []string{"gnu", "rivals", "guest"}
