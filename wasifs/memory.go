@@ -9,15 +9,31 @@ import (
 // fault is the panic of a bad pointer or length. Call turns it into EFAULT.
 type fault struct{}
 
-// memory is a program's linear memory. Every access goes through slice.
-type memory []byte
+// Remote is linear memory that Go cannot address, such as that of another WebAssembly instance.
+type Remote interface {
+	Size() uint64
+	// Slice copies a range that is within the size. The copies must be written back, in order, after the call.
+	Slice(address uint32, size uint64) []byte
+}
 
-func (m memory) slice(address uint32, size uint64) []byte {
-	end := uint64(address) + size
-	if end > uint64(len(m)) {
+// memory is a program's linear memory. Every access goes through slice.
+type memory struct {
+	linear []byte
+	remote Remote
+}
+
+func (m memory) require(address uint32, size uint64) {
+	if end := uint64(address) + size; end > uint64(len(m.linear)) && (m.remote == nil || end > m.remote.Size()) {
 		panic(fault{})
 	}
-	return m[address:end:end]
+}
+
+func (m memory) slice(address uint32, size uint64) []byte {
+	if m.require(address, size); m.remote != nil {
+		return m.remote.Slice(address, size)
+	}
+	end := uint64(address) + size
+	return m.linear[address:end:end]
 }
 
 func (m memory) bytes(address, size uint32) []byte { return m.slice(address, uint64(size)) }

@@ -105,15 +105,24 @@ const callCost = 50
 // Call runs f on the program's linear memory, and returns WASI's errno. An error
 // must end the program: it is an [Exit], or came from the context or the Supervisor.
 func (p *Process) Call(f *Function, linear []byte, args []uint64) (errno uint32, err error) {
+	return p.call(f, memory{linear: linear}, args)
+}
+
+// CallRemote is [Process.Call] for a program whose memory is out of Go's reach.
+func (p *Process) CallRemote(f *Function, remote Remote, args []uint64) (errno uint32, err error) {
+	return p.call(f, memory{remote: remote}, args)
+}
+
+func (p *Process) call(f *Function, m memory, args []uint64) (errno uint32, err error) {
 	defer func() {
-		p.memory = nil
+		p.memory = memory{}
 		if r := recover(); r == (fault{}) {
 			errno = errnoFault
 		} else if r != nil {
 			panic(r)
 		}
 	}()
-	p.memory = linear
+	p.memory = m
 	if err = p.config.Supervisor.Work(callCost); err == nil && !f.keepsPending {
 		err = p.flush()
 	}

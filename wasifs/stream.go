@@ -32,10 +32,11 @@ func (p *Process) transfer(a arguments, result uint32, move func(d *descriptor, 
 	p.memory.put32(result, 0)
 	total := 0
 	for list := p.memory.slice(a.u32(1), 8*uint64(a.u32(2))); len(list) > 0 && err == nil; list = list[8:] {
-		data := p.memory.bytes(binary.LittleEndian.Uint32(list), binary.LittleEndian.Uint32(list[4:]))
+		address, size := binary.LittleEndian.Uint32(list), uint64(binary.LittleEndian.Uint32(list[4:]))
+		p.memory.require(address, size)
 		var n int
-		n, err = move(d, data[:min(len(data), maxTransfer-total)], total)
-		if total += n; n < len(data) {
+		n, err = move(d, p.memory.slice(address, min(size, uint64(maxTransfer-total))), total)
+		if total += n; uint64(n) < size {
 			break
 		}
 	}

@@ -40,21 +40,24 @@ func link(ctx context.Context, runtime wazero.Runtime, module wazero.CompiledMod
 	return nil
 }
 
-func lookup(host, name string, functions []wasifs.Function) (params string, _ api.GoFunction) {
+func lookup(host, name string, functions []wasifs.Function) (params string, _ hostFunction) {
 	if i := slices.IndexFunc(functions, func(f wasifs.Function) bool { return f.Name == name }); i >= 0 {
-		return functions[i].Params, hostFunction(func(r *run, stack []uint64) (uint32, error) {
+		return functions[i].Params, func(r *run, stack []uint64) (uint32, error) {
+			if r.remote != nil {
+				return r.process.CallRemote(&functions[i], r.remote, stack)
+			}
 			return r.process.Call(&functions[i], r.memory.data, stack)
-		})
+		}
 	}
 	switch host + "." + name {
 	case "whelk.refill":
-		return "i", hostFunction((*run).refill)
+		return "i", (*run).refill
 	case "whelk.too_deep":
-		return "", hostFunction(func(*run, []uint64) (uint32, error) { return 0, errTooDeep })
+		return "", func(*run, []uint64) (uint32, error) { return 0, errTooDeep }
 	case "whelk.regex_compile":
-		return "iiii", hostFunction((*run).regexCompile)
+		return "iiii", (*run).regexCompile
 	case "whelk.regex_match":
-		return "iii", hostFunction((*run).regexMatch)
+		return "iii", (*run).regexMatch
 	}
 	return "", nil
 }

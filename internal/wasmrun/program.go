@@ -26,12 +26,17 @@ type Program struct {
 	module        wazero.CompiledModule
 	config        wazero.ModuleConfig
 	initialMemory int
+	// hosted, if set, runs the module in place of wazero.
+	hosted func(*run) error
 }
 
 // Compile prepares a module. The name labels its entry in the cache.
 func (e Engine) Compile(name string, wasm []byte) (*Program, error) {
 	if e.Interpret {
 		return compile(wasm, wazero.NewRuntimeConfigInterpreter())
+	}
+	if program := hostedProgram(name, wasm); program != nil {
+		return program, nil
 	}
 	if e.CacheDir != "" {
 		if program := compileCached(e.CacheDir, name, wasm); program != nil {
@@ -69,7 +74,12 @@ func compile(wasm []byte, config wazero.RuntimeConfig) (_ *Program, err error) {
 }
 
 // Close frees the compiled code.
-func (p *Program) Close() error { return p.runtime.Close(context.Background()) }
+func (p *Program) Close() error {
+	if p.runtime == nil {
+		return nil
+	}
+	return p.runtime.Close(context.Background())
+}
 
 type noRandom struct{}
 

@@ -16,6 +16,8 @@ func (r *run) bytes(address, size uint64) ([]byte, error) {
 	start := uint64(uint32(address))
 	if end := start + uint64(uint32(size)); end <= uint64(len(r.memory.data)) {
 		return r.memory.data[start:end], nil
+	} else if r.remote != nil && end <= r.remote.Size() {
+		return r.remote.Slice(uint32(start), end-start), nil
 	}
 	return nil, errBadCall
 }

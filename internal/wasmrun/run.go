@@ -51,6 +51,7 @@ type run struct {
 	limits   *Limits
 	process  *wasifs.Process
 	memory   linearMemory
+	remote   wasifs.Remote // on the host's engine, in place of memory.data
 	patterns []*regex.Matcher
 	cause    error // why the host stopped the program
 	fuel     int32 // the last batch handed out
@@ -112,6 +113,9 @@ func (r *run) giveTurn() {
 type trap struct{ error }
 
 func (r *run) execute(p *Program) error {
+	if p.hosted != nil {
+		return p.hosted(r)
+	}
 	instance, err := p.runtime.InstantiateModule(experimental.WithMemoryAllocator(r.Context, &r.memory), p.module, p.config)
 	if err != nil {
 		return trap{err}
@@ -119,12 +123,16 @@ func (r *run) execute(p *Program) error {
 	defer instance.Close(r.Context) //nolint:errcheck // it holds nothing but memory
 	err = instance.ExportedFunction("_start").CallWithStack(r, nil)
 	if fuel := instance.ExportedGlobal("fuel"); fuel != nil {
-		_ = r.call.Meter.Work(max(int(r.fuel)-int(int32(fuel.Get())), 0)) // a tripped limit ends the context
+		r.chargeLastFuel(fuel.Get())
 	}
 	if r.cause == nil && err != nil {
 		return trap{err}
 	}
 	return r.cause
+}
+
+func (r *run) chargeLastFuel(left uint64) {
+	_ = r.call.Meter.Work(max(int(r.fuel)-int(int32(left)), 0)) // a tripped limit ends the context
 }
 
 // stop unwinds the program from inside a host function.

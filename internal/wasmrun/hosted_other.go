@@ -1,0 +1,5 @@
+//go:build !js
+
+package wasmrun
+
+func hostedProgram(string, []byte) *Program { return nil }
