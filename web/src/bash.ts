@@ -120,7 +120,8 @@ export class Bash {
     if (this.#cancelled || options.signal?.aborted) return cancelledResult();
     let unwatch = (): void => {};
     try {
-      return decodeResult(this.#runtime.runSync(call, "use execute", 0, (cancel) => (unwatch = this.#watch(cancel, options.signal))));
+      call.args = { ...call.args, sync: true };
+      return decodeResult(this.#runtime.runSync(call, "use execute", (cancel) => (unwatch = this.#watch(cancel, options.signal))));
     } finally {
       unwatch();
     }

@@ -6,7 +6,7 @@ import { type Awaitable, checkKeys, type Data, mapAwaitable, toBytes, toText } f
 export interface Stdin {
   text(): Promise<string>;
   bytes(): Promise<Uint8Array>;
-  /** Throws `WOULD_BLOCK` if the input comes from something that waits, such as an asynchronous command. */
+  /** Only for a command with `readsStdin`. */
   textSync(): string;
   bytesSync(): Uint8Array;
 }
@@ -29,21 +29,26 @@ export interface CommandOutput {
   exitCode?: number;
 }
 
-/** A command of the host's. Text or bytes are its stdout. What it throws goes to stderr, with status 1. */
-export type CustomBuiltin = (context: CommandContext) => Awaitable<CommandOutput | Data | void>;
+/** Text or bytes as its result are its stdout. What it throws goes to stderr, with status 1. */
+export type CommandFunction = (context: CommandContext) => Awaitable<CommandOutput | Data | void>;
 
-export function runCommand(runtime: Runtime, run: CustomBuiltin, request: Request, filesAt: (dir: string) => Files): unknown {
-  const [name, args, pairs, cwd] = request.args as [string, string[], string[], string];
+/** A command of the host's. With `readsStdin`, its whole input is read before it runs. */
+export type CustomBuiltin = CommandFunction | { run: CommandFunction; readsStdin?: boolean };
+
+export function runCommand(runtime: Runtime, command: CustomBuiltin, request: Request, filesAt: (dir: string) => Files): unknown {
+  const [name, args, pairs, cwd, input] = request.args as [string, string[], string[], string, Uint8Array | undefined];
   const env = Object.fromEntries(pairs.map((pair) => [pair.slice(0, pair.indexOf("=")), pair.slice(pair.indexOf("=") + 1)]));
-  return mapAwaitable(run({ name, args, stdin: createStdin(runtime, request), env, cwd, fs: filesAt(cwd) }), normalize);
+  const context = { name, args, stdin: createStdin(runtime, request, input), env, cwd, fs: filesAt(cwd) };
+  return mapAwaitable(typeof command === "function" ? command(context) : command.run(context), normalize);
 }
 
-function createStdin(runtime: Runtime, request: Request): Stdin {
-  const call = { method: "stdin", args: { request: request.id } };
-  let content: Uint8Array | undefined;
+function createStdin(runtime: Runtime, request: Request, input: Uint8Array | undefined): Stdin {
   let reading: Promise<Uint8Array> | undefined;
-  const bytes = async (): Promise<Uint8Array> => (content ??= await (reading ??= runtime.start<Uint8Array>(call).done));
-  const bytesSync = (): Uint8Array => (content ??= runtime.runSync<Uint8Array>(call, "await stdin.text()", request.operation));
+  const bytes = async (): Promise<Uint8Array> => input ?? (reading ??= runtime.start<Uint8Array>({ method: "stdin", args: { request: request.id } }).done);
+  const bytesSync = (): Uint8Array => {
+    if (!input) throw new TypeError("to read stdin synchronously, define the command as { readsStdin: true, run }");
+    return input;
+  };
   return { bytes, bytesSync, text: async () => toText(await bytes()), textSync: () => toText(bytesSync()) };
 }
 

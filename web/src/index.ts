@@ -1,6 +1,6 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 export { analyze, Bash, type ExecOptions } from "./bash.ts";
-export type { CommandContext, CommandOutput, CustomBuiltin, Stdin } from "./commands.ts";
+export type { CommandContext, CommandFunction, CommandOutput, CustomBuiltin, Stdin } from "./commands.ts";
 export { WhelkError } from "./errors.ts";
 export type { AsyncFileMethods, DirEntry, FileMethods, Files, FileType, Stat } from "./files.ts";
 export type { FileSystem } from "./filesystem.ts";

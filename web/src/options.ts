@@ -98,9 +98,11 @@ export function encodeOptions(options: BashOptions): object {
     env: toPairs(env),
     files: entriesOf<Data>(files, "files").map(([path, data]) => [path, toBytes(data, `files["${path}"]`)]),
     limits: encodeLimits(limits),
-    commands: entriesOf(customBuiltins, "customBuiltins").map(([name, run]) => {
-      if (typeof run !== "function") throw new TypeError(`customBuiltins.${name} must be a function`);
-      return name;
+    commands: entriesOf<CustomBuiltin>(customBuiltins, "customBuiltins").map(([name, command]) => {
+      if (typeof command === "function") return { name };
+      if (typeof command?.run !== "function") throw new TypeError(`customBuiltins.${name} must be a function, or have one as run`);
+      checkKeys(command, ["run", "readsStdin"], `customBuiltins.${name}`);
+      return { name, readsStdin: command.readsStdin };
     }),
     fs: fs === undefined ? undefined : abilitiesOf(fs),
     interactive,

@@ -1,4 +1,5 @@
 // The other end of the protocol in wasm/main.go.
+import { Engine } from "./engine.ts";
 import { type Failure, failureOf, WhelkError } from "./errors.ts";
 import { createGo } from "./go.js";
 import { isThenable } from "./values.ts";
@@ -38,7 +39,6 @@ interface Bridge {
   start(operation: number, method: string, args: object): void;
   reply(request: number, failure: Failure | null, value: unknown): void;
   cancel(operation: number): void;
-  inputReady(request: number): boolean;
 }
 
 const longestTimer = 2 ** 31 - 1;
@@ -46,8 +46,9 @@ const longestTimer = 2 ** 31 - 1;
 /** One instance of the Go program, which holds any number of shells. */
 export class Runtime {
   readonly #bridge: Bridge;
+  readonly #engine = new Engine();
   readonly #operations = new Map<number, Operation>();
-  readonly #requests: Request[] = [];
+  #requests: Request[] = [];
   /** Busy scripts that have given up the thread until the event loop has had a turn. */
   readonly #resting: Request[] = [];
   #lastId = 0;
@@ -60,6 +61,7 @@ export class Runtime {
   private constructor() {
     this.#bridge = {
       request: (operation: number, id: number, name: string, args: unknown[]) => this.#post({ operation, id, name, args }),
+      withdraw: (id: number) => (this.#requests = this.#requests.filter((request) => request.id !== id)),
       finish: (id: number, failure: Failure | null, value: unknown) => this.#finish(id, { failure, value }),
     } as unknown as Bridge;
   }
@@ -74,7 +76,8 @@ export class Runtime {
       (timer as Partial<NodeJS.Timeout>).unref?.();
       return timer;
     });
-    const instance = await WebAssembly.instantiate(module, go.importObject);
+    const instance = await WebAssembly.instantiate(module, { ...go.importObject, engine: runtime.#engine.imports });
+    runtime.#engine.attach(instance.exports.mem as WebAssembly.Memory);
     const died = (cause: unknown): void => runtime.#die(cause);
     go.run(instance).then(died, died);
     if (!Object.hasOwn(runtime.#bridge, "start")) throw new WhelkError("FAILED", "that module is not this version's whelk.wasm");
@@ -97,27 +100,23 @@ export class Runtime {
     const { promise, resolve, reject } = Promise.withResolvers();
     const operation: Operation = { call, settle: resolve };
     const id = this.#begin(operation);
-    this.#drive(operation, [id]);
+    this.#drive(operation, id);
     if (operation.outcome?.failure) throw errorOf(operation.outcome.failure);
     operation.settle = ({ failure }) => (failure ? reject(errorOf(failure)) : resolve(undefined));
     return promise;
   }
 
-  /**
-   * Runs an operation to its end, or throws if it would have to wait. It also moves on the
-   * operation `within`, for one that depends on it.
-   */
-  runSync<T>(call: Call, advice: string, within = 0, watch?: (cancel: () => void) => void): T {
+  /** Runs an operation to its end, or throws if it would have to wait. `watch` is given a way to cancel it. */
+  runSync<T>(call: Call, advice: string, watch?: (cancel: () => void) => void): T {
     const operation: Operation = { call };
-    const id = this.#lastId + 1;
+    const id = this.#begin(operation);
     const cancel = (): void => this.#enter(() => this.#bridge.cancel(id));
     watch?.(cancel);
-    this.#begin(operation);
-    this.#drive(operation, [id, within]);
+    this.#drive(operation, id);
     if (!operation.outcome) {
       const reason = waitReason(operation.awaiting);
       cancel();
-      this.#drive(operation, [id]);
+      this.#drive(operation, id);
       throw new WhelkError("WOULD_BLOCK", `cannot wait for ${reason} in a synchronous call: ${advice}`);
     }
     if (operation.outcome.failure) throw errorOf(operation.outcome.failure);
@@ -189,19 +188,13 @@ export class Runtime {
     if (request) this.#answer(request);
   }
 
-  /** Answers the requests of the given operations until one of them is done or none is left. */
-  #drive(operation: Operation, ids: number[]): void {
-    const take = (queue: Request[], wanted: (request: Request) => boolean = () => true): Request | undefined => {
-      const index = queue.findIndex((request) => ids.includes(request.operation) && wanted(request));
+  /** Answers the requests of one operation until it is done or has none. */
+  #drive(operation: Operation, id: number): void {
+    const take = (queue: Request[]): Request | undefined => {
+      const index = queue.findIndex((request) => request.operation === id);
       return index < 0 ? undefined : queue.splice(index, 1)[0];
     };
-    // A command that reads synchronously would be stuck if it ran on top of the one that feeds it.
-    const fed = (request: Request): boolean => request.name !== "command" || this.#bridge.inputReady(request.id);
-    while (!operation.outcome) {
-      const request = take(this.#requests, fed) ?? take(this.#resting) ?? take(this.#requests);
-      if (!request) return;
-      this.#answer(request);
-    }
+    for (let request; !operation.outcome && (request = take(this.#requests) ?? take(this.#resting)); ) this.#answer(request);
   }
 
   #answer(request: Request): void {
@@ -209,10 +202,9 @@ export class Runtime {
     if (request.name === "breathe") return reply(null);
     const operation = this.#operations.get(request.operation);
     try {
-      if (!operation?.call.serve) throw new Error("the call has ended");
-      const answer = operation.call.serve(request);
+      const answer = request.name === "engine" ? this.#engine.serve(request.args) : (operation?.call.serve ?? ended)(request);
       if (!isThenable(answer)) return reply(null, answer);
-      operation.awaiting = request;
+      if (operation) operation.awaiting = request;
       answer.then(
         (value) => reply(null, value),
         (thrown) => reply(failureOf(thrown)),
@@ -221,6 +213,10 @@ export class Runtime {
       reply(failureOf(thrown));
     }
   }
+}
+
+function ended(): never {
+  throw new Error("the call has ended");
 }
 
 export const errorOf = ({ code, message }: Failure): WhelkError => new WhelkError(code, message);

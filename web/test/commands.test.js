@@ -6,7 +6,8 @@ import { output } from "./support.js";
 
 const customBuiltins = {
   show: ({ name, args, env, cwd }) => `${name} ${args.join("|")} ${env.V} ${cwd}\n`,
-  upper: ({ stdin }) => stdin.textSync().toUpperCase(),
+  upper: { readsStdin: true, run: ({ stdin }) => stdin.textSync().toUpperCase() },
+  undeclared: ({ stdin }) => stdin.textSync(),
   slow: async ({ stdin }) => sleep(1, await stdin.bytes()),
   status: () => ({ stdout: Uint8Array.of(65, 10), stderr: "e\n", exitCode: 7 }),
   thrower: () => {
@@ -31,7 +32,8 @@ for (const [script, expected] of [
   ["cd /tmp; echo a >in; swap in out; cat /tmp/out; swap none x", "A\nswap: read none: No such file or directory\n"],
   ["nested", "inner\n"],
   ["timeout 0.01 never; echo $?", "124\n"],
-  ["echo a | slow | upper", "upper: cannot wait for a timer, a pipe or another call in a synchronous call: await stdin.text()\n"],
+  ["echo a | slow | upper", "A\n"],
+  ["undeclared", "undeclared: to read stdin synchronously, define the command as { readsStdin: true, run }\n"],
 ]) {
   test(script, async () => assert.equal(await output(script, { customBuiltins }), expected));
 }

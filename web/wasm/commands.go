@@ -7,43 +7,39 @@ import (
 	"syscall/js"
 
 	"github.com/whelk-sh/whelk/bash/command"
-	"github.com/whelk-sh/whelk/vfs"
 )
 
-// running has the host's commands that are under way, by their requests.
-var running = map[int]hostCall{}
-
-type hostCall struct {
-	stdin *vfs.File
-	// wanted is where to ask for the input, which only the command's own goroutine may read.
-	wanted chan chan<- input
-}
-
-// inputReady reports whether a command's input has begun to arrive.
-func inputReady(request int) bool {
-	stdin := running[request].stdin
-	return stdin == nil || stdin.Ready()
-}
+// inputs has a channel for each running command of the host's, on which to ask its goroutine for its input.
+var inputs = map[int]chan chan<- input{}
 
 type input struct {
 	data []byte
 	err  error
 }
 
-// hostCommand runs a command that the host defines. Its input is read only if it asks,
-// so that it can stand in a "while read" loop.
-func hostCommand(name string) command.Func {
+// hostCommand runs a command that the host defines. Unless it is known to read its input,
+// that is left until it asks, so that it can stand in a "while read" loop.
+func hostCommand(name string, readsStdin bool) command.Func {
 	return func(ctx context.Context, c *command.Call) error {
 		dir, err := c.FS.Getwd()
 		if err != nil {
 			dir = c.Getenv("PWD")
 		}
-		breathe(ctx)
-		id, replies := post(ctx, "command", []any{name, list(c.Args), list(c.Shell.Environ()), dir})
+		stdin := js.Undefined()
+		if readsStdin {
+			data, err := c.Stdin.ReadAll()
+			if err != nil {
+				return err
+			}
+			stdin = toBytes(data)
+		}
+		if breathe(ctx); ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		id, replies := post(ctx, "command", []any{name, list(c.Args), list(c.Shell.Environ()), dir, stdin})
 		wanted := make(chan chan<- input)
-		running[id] = hostCall{c.Stdin.File(), wanted}
-		defer delete(running, id)
-		defer delete(awaited, id)
+		inputs[id] = wanted
+		defer delete(inputs, id)
 		for {
 			select {
 			case to := <-wanted:
@@ -52,6 +48,7 @@ func hostCommand(name string) command.Func {
 			case r := <-replies:
 				return conclude(c, r)
 			case <-ctx.Done():
+				withdraw(id)
 				return context.Cause(ctx)
 			}
 		}
@@ -75,7 +72,7 @@ func conclude(c *command.Call, r reply) error {
 }
 
 func readStdin(ctx context.Context, args js.Value) (any, error) {
-	wanted, got := running[args.Get("request").Int()].wanted, make(chan input, 1)
+	wanted, got := inputs[args.Get("request").Int()], make(chan input, 1)
 	if wanted == nil {
 		return nil, errCancelled
 	}

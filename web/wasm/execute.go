@@ -10,12 +10,18 @@ import (
 	"github.com/whelk-sh/whelk/bash"
 )
 
+// syncKey marks the context of executeSync.
+type syncKey struct{}
+
 func execute(ctx context.Context, s *shell, args js.Value) (any, error) {
 	if err := s.turn.enter(ctx); err != nil {
 		return nil, err
 	}
 	defer s.turn.leave()
 	s.current = ctx
+	if args.Get("sync").Truthy() {
+		ctx = context.WithValue(ctx, syncKey{}, true)
+	}
 	options := []bash.ExecOption{bash.Env(texts(args.Get("env"))...)}
 	if words := args.Get("args"); !words.IsUndefined() {
 		options = append(options, bash.Args(texts(words)...))

@@ -42,9 +42,15 @@ func ask(ctx context.Context, name string, args ...any) (js.Value, error) {
 	case r := <-replies:
 		return r.value, failureOf(r.failure)
 	case <-ctx.Done():
-		delete(awaited, id)
+		withdraw(id)
 		return js.Undefined(), context.Cause(ctx)
 	}
+}
+
+// withdraw keeps the host from starting on a request that nobody waits for.
+func withdraw(id int) {
+	delete(awaited, id)
+	bridge.Call("withdraw", id)
 }
 
 const (

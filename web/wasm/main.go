@@ -15,6 +15,7 @@ import (
 	"syscall/js"
 
 	"github.com/whelk-sh/whelk/internal/budget"
+	"github.com/whelk-sh/whelk/internal/wasmrun"
 )
 
 // bridge is the object that both sides put their functions on.
@@ -66,6 +67,7 @@ func main() {
 	// The collector paces itself by the size of the heap, and is slow here. These pages are never touched.
 	ballast := make([]byte, 32<<20)
 	budget.Yield, budget.Rename = breathe, limitName
+	wasmrun.Instantiate = instantiate
 	export("start", func(args []js.Value) { start(args[0].Int(), args[1].String(), args[2]) })
 	export("reply", func(args []js.Value) { deliver(args[0].Int(), args[1], args[2]) })
 	export("cancel", func(args []js.Value) {
@@ -73,7 +75,6 @@ func main() {
 			cancel(errCancelled)
 		}
 	})
-	bridge.Set("inputReady", js.FuncOf(func(_ js.Value, args []js.Value) any { return inputReady(args[0].Int()) }))
 	<-make(chan struct{})
 	runtime.KeepAlive(ballast)
 }

@@ -84,8 +84,9 @@ func (s *shell) open(ctx context.Context, args js.Value) (_ any, err error) {
 	}
 	options = append(options, bash.WithLimits(limits), bash.WithEnv(texts(args.Get("env"))...),
 		bash.WithExtension(fetchedGuest{wasmutils.New(guestOptions(args.Get("limits"))...)}))
-	for _, name := range texts(args.Get("commands")) {
-		options = append(options, bash.WithCommand(name, hostCommand(name)))
+	for custom := range elements(args.Get("commands")) {
+		name := custom.Get("name").String()
+		options = append(options, bash.WithCommand(name, hostCommand(name, custom.Get("readsStdin").Truthy())))
 	}
 	abilities := args.Get("fs")
 	hosted := !abilities.IsUndefined()
