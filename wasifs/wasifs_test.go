@@ -70,7 +70,7 @@ func (f *fixture) open(name string, how, rights uint64, want uint32) uint64 {
 
 func (f *fixture) write(fd uint64, text string, want uint32) {
 	f.t.Helper()
-	memory(f.linear).put64(8, 100|uint64(copy(f.linear[100:], text))<<32)
+	(memory{linear: f.linear}).put64(8, 100|uint64(copy(f.linear[100:], text))<<32)
 	f.call("fd_write", want, fd, 8, 1, 0)
 }
 
@@ -91,7 +91,7 @@ func TestBadPointersFault(t *testing.T) {
 	f.call("args_get", errnoFault, 0, memorySize-1)
 	f.call("random_get", errnoFault, 1<<32-1, 2)
 	f.call("fd_write", errnoFault, 1, memorySize-4, 1, 0)
-	memory(f.linear).put64(8, 100|(1<<32-1)<<32)
+	(memory{linear: f.linear}).put64(8, 100|(1<<32-1)<<32)
 	f.call("fd_read", errnoFault, 0, 8, 1, 0)
 	f.call("path_open", errnoFault, CWD, 0, 1000, uint64(copy(f.linear[1000:], "new")), openCreate, rightWrite, 0, 0, memorySize)
 	if _, err := f.view.Stat("new"); err == nil {

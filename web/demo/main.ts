@@ -88,7 +88,7 @@ async function main(): Promise<never> {
     button.addEventListener("click", () => enter(line));
     stop.before(button);
   }
-  terminal.write("Type a command, or pick an example above. Tab completes.\n");
+  terminal.write("Type a command, or pick an example.\n");
   terminal.focus();
   status.textContent = "Ready";
   for (;;) {
