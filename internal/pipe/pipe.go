@@ -108,6 +108,16 @@ func (p *Pipe) Read(ctx context.Context, dst []byte) (int, error) {
 	return n, nil
 }
 
+// Peek is [Pipe.Read], but leaves the bytes in the pipe.
+func (p *Pipe) Peek(ctx context.Context, dst []byte) (int, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if err := p.awaitData(ctx); err != nil {
+		return 0, err
+	}
+	return copy(dst, p.ring.front()), nil
+}
+
 // ReadUntil appends bytes through delim, but at most limit, and leaves the rest in the pipe.
 // It returns io.EOF only if it appended nothing.
 func (p *Pipe) ReadUntil(ctx context.Context, dst []byte, delim byte, limit int) ([]byte, error) {

@@ -10,6 +10,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"syscall"
 
 	"github.com/whelk-sh/whelk/vfs"
@@ -18,6 +19,7 @@ import (
 // Dir is an open directory of the host. It may serve any number of mounts.
 type Dir struct {
 	root *os.Root
+	path string
 	reader
 }
 
@@ -30,11 +32,22 @@ func Open(dir string) (*Dir, error) {
 		return nil, err
 	}
 	d := &Dir{root: root}
+	d.path, _ = filepath.Abs(dir) // if that fails, so does Path
 	if err := d.init(root); err != nil {
 		_ = root.Close() // the first error says more
 		return nil, &fs.PathError{Op: "open", Path: dir, Err: err}
 	}
 	return d, nil
+}
+
+// Path is where the directory is on the host. It fails if another file now stands there.
+func (d *Dir) Path() (string, error) {
+	opened, errOpened := d.root.Stat(".")
+	named, errNamed := os.Stat(d.path)
+	if errOpened != nil || errNamed != nil || !os.SameFile(opened, named) {
+		return "", vfs.ENOENT
+	}
+	return d.path, nil
 }
 
 // Close releases the directory.
