@@ -225,3 +225,11 @@ func TestShield(t *testing.T) {
 		})
 	}
 }
+
+func TestHostPrograms(t *testing.T) {
+	w := newWorld(t, "git")
+	w.want(`whelk --mount .:/work:rw --dir /work --host-preset development -c 'git init -q; git status -s'`, "?? README")
+	w.want(`whelk --workspace . --host-program sh:minimal -c 'sh -c "cat README; test -d /proc/1 && ! test -w . && echo real"'`, "hello\nreal")
+	w.want(`whelk --workspace . --dir /work --host-preset read-only:/work/.git -c 'git status -s; git hash-object README 2>&- || echo unseen'`, "unseen")
+	w.wantIn(`whelk --host-preset dev -c :; whelk --host-allow-net a.test -c :`, "expected development", "needs --host-program")
+}

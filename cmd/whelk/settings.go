@@ -32,6 +32,7 @@ type settings struct {
 	noCache              bool
 	network              networkSettings
 	ssh                  sshSettings
+	host                 hostSettings
 	report               reportSettings
 	mcp                  mcpSettings
 
@@ -45,7 +46,7 @@ type mount struct {
 
 // shellFlags say what a shell is given, in any mode that makes one.
 func shellFlags() []flagGroup {
-	return []flagGroup{fileFlags(), identityFlags(), limitFlags(), policyFlags(), networkFlags(), sshFlags(), guestFlags()}
+	return []flagGroup{fileFlags(), identityFlags(), limitFlags(), policyFlags(), networkFlags(), sshFlags(), hostFlags(), guestFlags()}
 }
 
 func fileFlags() flagGroup {

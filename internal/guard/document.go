@@ -122,6 +122,13 @@ func (d *document) errorAt(name, format string, args ...any) error {
 }
 
 func (d *document) check() error {
+	seen := map[string]bool{}
+	for _, k := range d.keys { // the decoder ignores letter case, and would let the later one win
+		if seen[k.name] {
+			return fmt.Errorf("%s:%d: %s is given twice", d.path, k.line, k.name)
+		}
+		seen[k.name] = true
+	}
 	if err := d.checkLists("", d.Lists()); err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package guard
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -28,8 +29,8 @@ func planFiles(ctx context.Context, r *Request, u *user, project string, rules R
 		}
 	}
 	for _, path := range r.Within {
-		if real := realPath(path); under(real, project) && exists(real) {
-			roots = append(roots, l.show(real, jail.ReadOnly))
+		if realPath(path) == path && exists(path) { // a script may have put a link in its place
+			roots = append(roots, l.show(path, jail.ReadOnly))
 		}
 	}
 	if !r.ReadOnly {
@@ -50,8 +51,9 @@ func planFiles(ctx context.Context, r *Request, u *user, project string, rules R
 		l.writable = nil
 	}
 
-	writesGit := filepath.Base(r.Args[0]) == "git"
-	if err := l.fence(ctx, r.Dir, append(roots, granted...), rules, secretFiles, writesGit); err != nil {
+	if _, whole := l.mounts["/"]; whole {
+		return nil, errors.New("the whole filesystem cannot be a project")
+	} else if err := l.fence(ctx, r, append(roots, granted...), rules, secretFiles); err != nil {
 		return nil, err
 	}
 	if kind := l.kindAt(r.Dir); kind == jail.HiddenDir {
@@ -215,8 +217,9 @@ func (l *layout) showTools(settings []string) {
 }
 
 // fence hides secrets and protects what the user's own tools will later obey.
-func (l *layout) fence(ctx context.Context, dir string, roots []string, rules Rules, secretFiles []string, writesGit bool) error {
-	denied := l.denials(dir, rules.DenyRead)
+func (l *layout) fence(ctx context.Context, r *Request, roots []string, rules Rules, secretFiles []string) error {
+	denied := l.denials(r.Dir, rules.DenyRead)
+	denied.globs.also = r.Denies
 	found, err := scan(ctx, roots, l.shownParts(denied.starts), denied.globs)
 	if err != nil {
 		return err
@@ -240,7 +243,7 @@ func (l *layout) fence(ctx context.Context, dir string, roots []string, rules Ru
 		l.redact(path)
 	}
 	for _, path := range found.repositories {
-		l.protectGit(path, writesGit || l.granted[path])
+		l.protectGit(path, r.WritesGit || filepath.Base(r.Args[0]) == "git" || l.granted[path])
 	}
 	for _, path := range found.projectFiles {
 		l.protect(path)
@@ -248,7 +251,7 @@ func (l *layout) fence(ctx context.Context, dir string, roots []string, rules Ru
 	l.protectDir(filepath.Dir(l.user.place(configFile)))
 	l.protectDir(l.user.place(answersDir))
 	for _, name := range rules.DenyWrite {
-		for _, path := range l.user.expand(dir, name) {
+		for _, path := range l.user.expand(r.Dir, name) {
 			l.protect(path)
 		}
 	}

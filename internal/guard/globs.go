@@ -15,7 +15,10 @@ import (
 type globs struct {
 	meter    *budget.Meter
 	patterns [][]*glob.Pattern // nil stands for "**"
+	also     func(path string) bool
 }
+
+func (g globs) empty() bool { return len(g.patterns) == 0 && g.also == nil }
 
 func compileGlobs(patterns []string) globs {
 	g := globs{meter: budget.Unlimited(context.Background())}
@@ -38,7 +41,9 @@ func compileGlobs(patterns []string) globs {
 }
 
 // clone returns globs for another goroutine.
-func (g globs) clone() globs { return globs{budget.Unlimited(context.Background()), g.patterns} }
+func (g globs) clone() globs {
+	return globs{budget.Unlimited(context.Background()), g.patterns, g.also}
+}
 
 func splitPath(path string) []string {
 	return strings.FieldsFunc(path, func(r rune) bool { return r == '/' })
@@ -55,7 +60,7 @@ func (g globs) match(dir, name string) bool {
 			return true
 		}
 	}
-	return false
+	return g.also != nil && g.also(filepath.Join(dir, name))
 }
 
 // covers reports whether a path matches, or a directory above it.

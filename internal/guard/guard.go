@@ -28,10 +28,14 @@ type Request struct {
 	Exports []string
 	// Project is the directory that may be written. If empty, it is sought from Dir upward.
 	Project string
+	// WritesGit opens .git, but for its hooks and configuration.
+	WritesGit bool
 	// ReadOnly takes away all writing but to /tmp.
 	ReadOnly bool
-	// Within, if not nil, is all that can be read, beside programs and their libraries.
+	// Within, if not nil, is the real paths of all that can be read, beside programs and their libraries.
 	Within []string
+	// Denies, if not nil, says of further paths that they are to be hidden. It must be safe for concurrent use.
+	Denies func(path string) bool
 	// Links are further names for directories, made where nothing else stands.
 	Links map[string]string
 	// DockerSocket grants the container daemon, and so the host.
@@ -56,7 +60,7 @@ type Plan struct {
 
 // Streams connects a command to its caller.
 type Streams struct {
-	Stdin          io.Reader
+	Stdin          *os.File
 	Stdout, Stderr io.Writer
 	// Signals is as in [jail.Spec].
 	Signals <-chan os.Signal

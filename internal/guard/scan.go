@@ -72,7 +72,7 @@ func isSettings(name string) bool {
 }
 
 func (w walker) directory(dir string, onlyUsers bool) {
-	if onlyUsers && len(w.users.patterns) == 0 || w.ctx.Err() != nil {
+	if onlyUsers && w.users.empty() || w.ctx.Err() != nil {
 		return
 	}
 	entries, err := readUnsorted(dir)

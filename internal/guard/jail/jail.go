@@ -42,7 +42,7 @@ type Spec struct {
 
 	Args, Env      []string
 	Dir            string
-	Stdin          io.Reader
+	Stdin          *os.File
 	Stdout, Stderr io.Writer
 	// Signals, if not nil, are passed to the command, which then shares the caller's terminal and process group.
 	Signals <-chan os.Signal

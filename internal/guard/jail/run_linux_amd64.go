@@ -16,7 +16,6 @@ import (
 	"strings"
 	"sync"
 	"syscall"
-	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -30,11 +29,7 @@ const (
 	firstTextFD
 )
 
-const (
-	initPath = "/dev/whelk-guard-init"
-	// drainTime bounds the wait for the caller's streams once the jail is gone.
-	drainTime = time.Second
-)
+const initPath = "/dev/whelk-guard-init"
 
 // Supported fails on other systems.
 func Supported() error { return nil }
@@ -81,13 +76,18 @@ func Run(ctx context.Context, spec *Spec) (Exit, error) {
 
 	var complaints strings.Builder
 	cmd := exec.CommandContext(ctx, bwrap, append([]string{"--args", strconv.Itoa(argsFD), "--", initPath}, spec.initArgs()...)...)
-	cmd.Env, cmd.Dir, cmd.WaitDelay = []string{}, "/", drainTime
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = spec.Stdin, spec.Stdout, &complaints
+	cmd.Env, cmd.Dir, cmd.Stdout, cmd.Stderr = []string{}, "/", spec.Stdout, &complaints
+	if spec.Stdin != nil {
+		cmd.Stdin = spec.Stdin
+	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: spec.Signals == nil, Pdeathsig: syscall.SIGKILL}
 
 	var background sync.WaitGroup
 	defer background.Wait()
 	cmd.ExtraFiles, err = spec.descriptors(os.NewFile(uintptr(pair[1]), "control"), &background)
+	if spec.Stdout == spec.Stderr {
+		cmd.Stdout = cmd.ExtraFiles[stderrFD-controlFD] // one pipe keeps their order
+	}
 	// The jail dies with the thread that started it.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
