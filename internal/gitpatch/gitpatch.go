@@ -39,7 +39,7 @@ func Append(m *budget.Meter, patch []byte, before, after File) ([]byte, error) {
 	if same && from == to && before.Path == after.Path {
 		return patch, nil
 	}
-	head := fmt.Appendf(nil, "diff --git %s %s\n", quote("a/"+before.Path), quote("b/"+after.Path))
+	head := fmt.Appendf(nil, "diff --git %s %s\n", Quote("a/"+before.Path), Quote("b/"+after.Path))
 	switch {
 	case from == 0:
 		head = fmt.Appendf(head, "new file mode %06o\n", uint32(to))
@@ -49,7 +49,7 @@ func Append(m *budget.Meter, patch []byte, before, after File) ([]byte, error) {
 		head = fmt.Appendf(head, "old mode %06o\nnew mode %06o\n", uint32(from), uint32(to))
 	}
 	if before.Path != after.Path {
-		head = fmt.Appendf(head, "rename from %s\nrename to %s\n", quote(before.Path), quote(after.Path))
+		head = fmt.Appendf(head, "rename from %s\nrename to %s\n", Quote(before.Path), Quote(after.Path))
 	}
 	var body []byte
 	var err error
@@ -97,17 +97,17 @@ func (f *File) label(prefix string) string {
 	if f.Mode == 0 {
 		return "/dev/null"
 	} else if strings.Contains(f.Path, " ") {
-		return quote(prefix+f.Path) + "\t"
+		return Quote(prefix+f.Path) + "\t"
 	}
-	return quote(prefix + f.Path)
+	return Quote(prefix + f.Path)
 }
 
-// quote writes a name as a C string if it has anything but plain ASCII.
-func quote(name string) string {
+// Quote writes a name as a C string if it has anything but plain ASCII.
+func Quote(name string) string {
 	var quoted []byte
 	for _, c := range []byte(name) {
-		if i := strings.IndexByte("\t\n\"\\", c); i >= 0 {
-			quoted = append(quoted, '\\', `tn"\`[i])
+		if i := strings.IndexByte("\a\b\t\n\v\f\r\"\\", c); i >= 0 {
+			quoted = append(quoted, '\\', `abtnvfr"\`[i])
 		} else if c < ' ' || c > '~' {
 			quoted = fmt.Appendf(quoted, "\\%03o", c)
 		} else {
