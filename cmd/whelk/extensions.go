@@ -16,6 +16,7 @@ func (s *settings) extensions() (options []bash.Option, err error) {
 	// Each returns nil if it is off.
 	for _, build := range []func() (command.Extension, error){
 		s.ssh.extension,
+		func() (command.Extension, error) { return s.git.extension(web) },
 		s.host.extension,
 	} {
 		if extension, err := build(); err != nil {

@@ -31,6 +31,7 @@ type settings struct {
 	guestOptions         []wasmutils.Option
 	noCache              bool
 	network              networkSettings
+	git                  gitSettings
 	ssh                  sshSettings
 	host                 hostSettings
 	report               reportSettings
@@ -46,7 +47,7 @@ type mount struct {
 
 // shellFlags say what a shell is given, in any mode that makes one.
 func shellFlags() []flagGroup {
-	return []flagGroup{fileFlags(), identityFlags(), limitFlags(), policyFlags(), networkFlags(), sshFlags(), hostFlags(), guestFlags()}
+	return []flagGroup{fileFlags(), identityFlags(), limitFlags(), policyFlags(), networkFlags(), gitFlags(), sshFlags(), hostFlags(), guestFlags()}
 }
 
 func fileFlags() flagGroup {

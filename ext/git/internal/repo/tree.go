@@ -1,0 +1,226 @@
+package repo
+
+import (
+	"bytes"
+	"iter"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/whelk-sh/whelk/internal/gnu"
+	"github.com/whelk-sh/whelk/vfs"
+)
+
+// The modes of git's entries.
+const (
+	ModeFile       = vfs.ModeRegular | 0o644
+	ModeExecutable = vfs.ModeRegular | 0o755
+	ModeLink       = vfs.ModeSymlink
+	ModeTree       = vfs.ModeDir
+	ModeSubmodule  = vfs.ModeDir | vfs.ModeSymlink
+)
+
+// EmptyTree is known to every repository.
+var EmptyTree = ID{0x4b, 0x82, 0x5d, 0xc6, 0x42, 0xcb, 0x6e, 0xb9, 0xa0, 0x60, 0xe5, 0x4b, 0xf8, 0xd6, 0x92, 0x88, 0xfb, 0xee, 0x49, 0x04}
+
+// Entry is a file of a tree, of the index or of the work tree. With no mode, it is the lack of one.
+type Entry struct {
+	Path   string
+	ID     ID
+	Mode   vfs.Mode
+	Stage  uint8 // in a conflict: 1 for the base, 2 for ours and 3 for theirs
+	OnDisk bool  // its content is in the work tree, and may not be stored
+	Intent bool  // it was added with -N
+	// Assumed marks an entry whose file is not looked at.
+	Assumed bool
+	stat    stamp
+}
+
+const entrySize = 192
+
+// Exists reports whether there is a file.
+func (e Entry) Exists() bool { return e.Mode != 0 }
+
+// Same reports whether two entries have one content and mode.
+func (e Entry) Same(other Entry) bool { return e.Mode == other.Mode && e.ID == other.ID }
+
+// Kind is that of the object named.
+func (e Entry) Kind() Kind {
+	switch e.Mode {
+	case ModeTree:
+		return TreeKind
+	case ModeSubmodule:
+		return CommitKind
+	}
+	return BlobKind
+}
+
+// Tree lists a tree, with names for paths. The zero ID is an empty one.
+func (r *Repo) Tree(id ID) []Entry {
+	if id.IsZero() {
+		return nil
+	}
+	data := r.ReadAs(TreeKind, id)
+	r.Reserve((len(data)/28 + 1) * entrySize)
+	entries := make([]Entry, 0, len(data)/32+1)
+	for len(data) > 0 {
+		space, nul := bytes.IndexByte(data, ' '), bytes.IndexByte(data, 0)
+		mode, err := strconv.ParseUint(gnu.View(data[:max(space, 0)]), 8, 32)
+		if err != nil || nul <= space+1 || nul+1+idSize > len(data) {
+			Die("tree %s is corrupt", id)
+		}
+		e := Entry{Path: gnu.View(data[space+1 : nul]), ID: ID(data[nul+1:]), Mode: vfs.Mode(mode).Type()}
+		switch {
+		case e.Mode == vfs.ModeRegular && mode&0o100 != 0:
+			e.Mode = ModeExecutable
+		case e.Mode == vfs.ModeRegular:
+			e.Mode = ModeFile
+		case e.Mode != ModeTree && e.Mode != ModeLink:
+			e.Mode = ModeSubmodule
+		}
+		entries, data = append(entries, e), data[nul+1+idSize:]
+	}
+	r.Work(40 * len(entries))
+	return entries
+}
+
+// Lookup finds a path in a tree.
+func (r *Repo) Lookup(tree ID, name string) Entry {
+	defer r.Scope()()
+	e := Entry{ID: tree, Mode: ModeTree}
+	for part := range strings.FieldsFuncSeq(name, func(c rune) bool { return c == '/' }) {
+		if e.Mode != ModeTree {
+			return Entry{}
+		}
+		entries := r.Tree(e.ID)
+		i := slices.IndexFunc(entries, func(e Entry) bool { return e.Path == part })
+		if i < 0 {
+			return Entry{}
+		}
+		e = entries[i]
+	}
+	e.Path = name
+	return e
+}
+
+// Files lists the files of a tree that match, in the order of the index.
+func (r *Repo) Files(tree ID, paths *Pathspec) (files []Entry) {
+	r.CompareTrees(ID{}, tree, paths, func(_, e Entry) bool {
+		r.Keep(entrySize + len(e.Path))
+		files = append(files, e)
+		return true
+	})
+	return files
+}
+
+// CompareTrees visits the files that differ, until visit returns false. It reports whether it came to the end.
+func (r *Repo) CompareTrees(from, to ID, paths *Pathspec, visit func(before, after Entry) bool) bool {
+	return r.compareTrees("", from, to, paths, visit)
+}
+
+func (r *Repo) compareTrees(dir string, from, to ID, paths *Pathspec, visit func(before, after Entry) bool) bool {
+	if from == to {
+		return true
+	} else if len(dir) > vfs.MaxPath {
+		Die("a path in tree %s is longer than %d bytes", to, vfs.MaxPath)
+	}
+	defer r.Scope()()
+	for before, after := range join(r.Tree(from), r.Tree(to), treeOrder) {
+		if before.Same(after) {
+			continue
+		}
+		name := dir + max(before.Path, after.Path)
+		before.Path, after.Path = name, name
+		if r.Work(100 + len(name)); before.Mode == ModeTree || after.Mode == ModeTree {
+			if paths.Enters(name) && !r.compareTrees(name+"/", before.ID, after.ID, paths, visit) {
+				return false
+			}
+		} else if paths.Match(name) && !visit(before, after) {
+			return false
+		}
+	}
+	return true
+}
+
+// treeOrder sorts a directory as if its name ended in a slash.
+func treeOrder(a, b *Entry) int {
+	n := min(len(a.Path), len(b.Path))
+	if order := strings.Compare(a.Path[:n], b.Path[:n]); order != 0 {
+		return order
+	}
+	next := func(e *Entry) int {
+		if n < len(e.Path) {
+			return int(e.Path[n])
+		} else if e.Mode == ModeTree {
+			return '/'
+		}
+		return 0
+	}
+	return next(a) - next(b)
+}
+
+// Pairs lines up two sorted lists by path. A side that lacks the file has only its path.
+func Pairs(a, b []Entry) iter.Seq2[Entry, Entry] {
+	return join(a, b, func(a, b *Entry) int { return strings.Compare(a.Path, b.Path) })
+}
+
+func join(left, right []Entry, compare func(a, b *Entry) int) iter.Seq2[Entry, Entry] {
+	return func(yield func(Entry, Entry) bool) {
+		for a, b, more := left, right, true; more && len(a)+len(b) > 0; {
+			order := len(b) - len(a)
+			if len(a) > 0 && len(b) > 0 {
+				order = compare(&a[0], &b[0])
+			}
+			switch {
+			case order < 0:
+				more, a = yield(a[0], Entry{Path: a[0].Path}), a[1:]
+			case order > 0:
+				more, b = yield(Entry{Path: b[0].Path}, b[0]), b[1:]
+			default:
+				more, a, b = yield(a[0], b[0]), a[1:], b[1:]
+			}
+		}
+	}
+}
+
+// Search is the index of the first entry whose path is not before name.
+func Search(entries []Entry, name string) int {
+	i, _ := slices.BinarySearchFunc(entries, name, func(e Entry, name string) int { return strings.Compare(e.Path, name) })
+	return i
+}
+
+// Find is the first entry with this path in a sorted list, or its lack.
+func Find(entries []Entry, name string) Entry {
+	if i := Search(entries, name); i < len(entries) && entries[i].Path == name {
+		return entries[i]
+	}
+	return Entry{Path: name}
+}
+
+// Below is the entries within a directory.
+func Below(entries []Entry, dir string) []Entry {
+	return entries[Search(entries, dir+"/"):Search(entries, dir+"0")] // '0' follows '/'
+}
+
+// WriteTree stores sorted files as trees.
+func (r *Repo) WriteTree(files []Entry) ID {
+	return r.writeTree(slices.DeleteFunc(slices.Clone(files), func(e Entry) bool { return e.Intent }), 0)
+}
+
+func (r *Repo) writeTree(all []Entry, skip int) ID {
+	var data []byte
+	for files := all; len(files) > 0; {
+		e, count := files[0], 1
+		name, _, nested := strings.Cut(e.Path[skip:], "/")
+		if nested {
+			dir := e.Path[:skip+len(name)]
+			if count = len(Below(files, dir)); count == 0 || Find(all, dir).Exists() {
+				Die("'%s' appears as both a file and as a directory", dir)
+			}
+			e = Entry{ID: r.writeTree(files[:count], len(dir)+1), Mode: ModeTree}
+		}
+		data = append(append(strconv.AppendUint(data, uint64(e.Mode), 8), ' '), name...)
+		data, files = append(append(data, 0), e.ID[:]...), files[count:]
+	}
+	return r.Write(TreeKind, data)
+}
