@@ -296,10 +296,11 @@ func (g *git) display(name string) string { return g.quote(g.fromHere(name)) }
 // printName ends a record with a path.
 func (g *git) printName(name string, zero bool) {
 	if zero {
-		g.printf("%s\x00", name)
+		g.call.Stdout.Print(name, "\x00")
 	} else {
-		g.printf("%s\n", g.quote(name))
+		g.call.Stdout.Print(g.quote(name), "\n")
 	}
+	repo.Check(g.call.Stdout.Err())
 }
 
 // pathsOrHere is the given pathspecs, or else the working directory.

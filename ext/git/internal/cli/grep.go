@@ -56,7 +56,7 @@ func (g *git) grep(args []string) {
 
 func (g *git) filesToSearch(o *options, paths *repo.Pathspec) []repo.Entry {
 	g.requireWorkTree()
-	files := g.Index().Files(paths)
+	files := slices.Clone(g.Index().Files(paths))
 	if o.has("untracked") {
 		untracked, _ := g.Untracked(repo.Scan{Paths: paths})
 		for _, name := range untracked {

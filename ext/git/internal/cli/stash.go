@@ -178,7 +178,7 @@ func (g *git) applyStash(c *repo.Commit, restoreIndex bool) (clean bool) {
 	} else if clean { // only new files stay staged
 		for _, change := range diff.Lists(ours, result.Files) {
 			if change.Old.Exists() {
-				index.Add(change.Old)
+				index.Add(repo.Entry{Path: change.Old.Path, ID: change.Old.ID, Mode: change.Old.Mode})
 			}
 		}
 	}

@@ -20,6 +20,9 @@ type survey struct {
 }
 
 func (g *git) stagedChanges(paths *repo.Pathspec) []diff.Change {
+	if index := g.Index(); paths == nil && index.Conflicts() == nil {
+		return diff.Trees(g.Repo, g.TreeOf(g.Head().ID), g.DraftTree(index.Entries()), nil)
+	}
 	return diff.Lists(g.Files(g.TreeOf(g.Head().ID), paths), g.Index().Files(paths))
 }
 

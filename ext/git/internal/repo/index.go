@@ -1,17 +1,13 @@
 package repo
 
 import (
-	"bytes"
 	"cmp"
 	"maps"
 	"path"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/go-git/go-git/v5/plumbing/filemode"
-	"github.com/go-git/go-git/v5/plumbing/format/index"
-
+	"github.com/whelk-sh/whelk/internal/gnu"
 	"github.com/whelk-sh/whelk/vfs"
 )
 
@@ -23,7 +19,7 @@ type stamp struct {
 }
 
 func stampOf(info *vfs.Info) stamp {
-	return stamp{info.Mtime.UnixNano(), info.Ctime.UnixNano(), uint32(info.Size), uint32(info.Dev), uint32(info.Ino), info.UID, info.GID}
+	return stamp{info.Mtime.UnixNano(), cmp.Or(info.Ctime, info.Mtime).UnixNano(), uint32(info.Size), uint32(info.Dev), uint32(info.Ino), info.UID, info.GID}
 }
 
 func (s stamp) matches(now stamp) bool {
@@ -62,24 +58,12 @@ func (r *Repo) Index() *Index {
 	data, found := r.ReadFile(r.Path("index"))
 	if !found {
 		return r.index
-	} else if bytes.HasPrefix(data, []byte("DIRC\x00\x00\x00\x04")) { // whose names can unpack to any size
-		Check(Unsupported("an index of version 4"))
 	}
-	r.Keep(4 * len(data))
-	r.Reserve(8 * len(data))
-	r.Work(10 * len(data))
-	var stored index.Index
-	if err := index.NewDecoder(bytes.NewReader(data)).Decode(&stored); err != nil {
-		Die("index file corrupt, split or sparse: %v", err)
-	}
-	written := info.Mtime.UnixNano()
-	entries := make([]Entry, len(stored.Entries))
-	for i, e := range stored.Entries {
-		CheckPath(e.Name)
-		entries[i] = Entry{Path: e.Name, ID: e.Hash, Mode: vfs.Mode(e.Mode), Stage: uint8(e.Stage), Intent: e.IntentToAdd, Assumed: e.SkipWorktree}
+	entries := r.decodeIndex(data)
+	for i, e := range entries {
 		// A file as new as the index can change and keep its times, and under a fixed clock every file can.
-		if mtime, ctime := e.ModifiedAt.UnixNano(), e.CreatedAt.UnixNano(); !e.ModifiedAt.IsZero() && max(mtime, ctime) < written {
-			entries[i].stat = stamp{mtime, ctime, e.Size, e.Dev, e.Inode, e.UID, e.GID}
+		if CheckPath(e.Path); max(e.stat.mtime, e.stat.ctime) >= info.Mtime.UnixNano() {
+			entries[i].stat = stamp{}
 		}
 	}
 	if !slices.IsSortedFunc(entries, indexOrder) {
@@ -96,23 +80,7 @@ func indexOrder(a, b Entry) int {
 // Save writes the index.
 func (x *Index) Save() {
 	defer x.r.Scope()()
-	entries := x.Entries()
-	x.r.Reserve(3 * entrySize * len(entries))
-	x.r.Work(1000 * len(entries))
-	stored := index.Index{Version: 2, Entries: make([]*index.Entry, len(entries))}
-	for i, e := range entries {
-		s := e.stat
-		stored.Entries[i] = &index.Entry{
-			Name: e.Path, Hash: e.ID, Mode: filemode.FileMode(e.Mode), Stage: index.Stage(e.Stage), IntentToAdd: e.Intent, SkipWorktree: e.Assumed,
-			ModifiedAt: time.Unix(0, max(s.mtime, 0)), CreatedAt: time.Unix(0, max(s.ctime, 0)), Size: s.size, Dev: s.dev, Inode: s.ino, UID: s.uid, GID: s.gid,
-		}
-		if e.Intent || e.Assumed {
-			stored.Version = 3
-		}
-	}
-	var out bytes.Buffer
-	Check(index.NewEncoder(&out).Encode(&stored))
-	x.r.WriteFile(x.r.Path("index"), out.String())
+	x.r.WriteFile(x.r.Path("index"), gnu.View(x.r.encodeIndex(x.Entries())))
 }
 
 // Entries lists the index in order. The list does not follow later changes.
@@ -172,9 +140,12 @@ func (x *Index) Stages(name string) (stages [4]Entry) {
 	return stages
 }
 
-// Files lists the entries that match, with only the first of each conflict.
+// Files lists the entries that match, with only the first of each conflict. They must not be changed.
 func (x *Index) Files(paths *Pathspec) []Entry {
 	entries := x.Entries()
+	if paths == nil && x.Conflicts() == nil {
+		return slices.Clip(entries)
+	}
 	files := make([]Entry, 0, len(entries))
 	for i, e := range entries {
 		if (e.Stage == 0 || i == 0 || entries[i-1].Path != e.Path) && paths.Match(e.Path) {

@@ -46,6 +46,7 @@ type store struct {
 	deflater *zlib.Writer
 	cache    map[place]object
 	cached   int
+	drafts   map[ID][]byte
 }
 
 type object struct {

@@ -28,12 +28,11 @@ type Entry struct {
 	Path   string
 	ID     ID
 	Mode   vfs.Mode
-	Stage  uint8 // in a conflict: 1 for the base, 2 for ours and 3 for theirs
-	OnDisk bool  // its content is in the work tree, and may not be stored
-	Intent bool  // it was added with -N
-	// Assumed marks an entry whose file is not looked at.
-	Assumed bool
-	stat    stamp
+	Stage  uint8  // in a conflict: 1 for the base, 2 for ours and 3 for theirs
+	OnDisk bool   // its content is in the work tree, and may not be stored
+	Intent bool   // it was added with -N
+	flags  uint32 // of the index, which say that the file is not to be looked at
+	stat   stamp
 }
 
 const entrySize = 192
@@ -60,7 +59,10 @@ func (r *Repo) Tree(id ID) []Entry {
 	if id.IsZero() {
 		return nil
 	}
-	data := r.ReadAs(TreeKind, id)
+	data, drafted := r.drafts[id]
+	if !drafted {
+		data = r.ReadAs(TreeKind, id)
+	}
 	r.Reserve((len(data)/28 + 1) * entrySize)
 	entries := make([]Entry, 0, len(data)/32+1)
 	for len(data) > 0 {
@@ -204,10 +206,28 @@ func Below(entries []Entry, dir string) []Entry {
 
 // WriteTree stores sorted files as trees.
 func (r *Repo) WriteTree(files []Entry) ID {
-	return r.writeTree(slices.DeleteFunc(slices.Clone(files), func(e Entry) bool { return e.Intent }), 0)
+	return buildTree(withoutIntents(files), 0, func(data []byte) ID { return r.Write(TreeKind, data) })
 }
 
-func (r *Repo) writeTree(all []Entry, skip int) ID {
+// DraftTree is WriteTree for this command alone. Comparing drafts spares reading the stored trees that are the same.
+func (r *Repo) DraftTree(files []Entry) ID {
+	r.drafts = map[ID][]byte{}
+	return buildTree(withoutIntents(files), 0, func(data []byte) ID {
+		id := r.Hash(TreeKind, data)
+		r.Keep(cap(data) + 64)
+		r.drafts[id] = data
+		return id
+	})
+}
+
+func withoutIntents(files []Entry) []Entry {
+	if intent := func(e Entry) bool { return e.Intent }; slices.ContainsFunc(files, intent) {
+		return slices.DeleteFunc(slices.Clone(files), intent)
+	}
+	return files
+}
+
+func buildTree(all []Entry, skip int, store func([]byte) ID) ID {
 	var data []byte
 	for files := all; len(files) > 0; {
 		e, count := files[0], 1
@@ -217,10 +237,10 @@ func (r *Repo) writeTree(all []Entry, skip int) ID {
 			if count = len(Below(files, dir)); count == 0 || Find(all, dir).Exists() {
 				Die("'%s' appears as both a file and as a directory", dir)
 			}
-			e = Entry{ID: r.writeTree(files[:count], len(dir)+1), Mode: ModeTree}
+			e = Entry{ID: buildTree(files[:count], len(dir)+1, store), Mode: ModeTree}
 		}
 		data = append(append(strconv.AppendUint(data, uint64(e.Mode), 8), ' '), name...)
 		data, files = append(append(data, 0), e.ID[:]...), files[count:]
 	}
-	return r.Write(TreeKind, data)
+	return store(data)
 }

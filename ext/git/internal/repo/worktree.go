@@ -83,7 +83,7 @@ func (r *Repo) Working(e Entry) Entry { return r.working(e, false) }
 func (r *Repo) Stage(e Entry) Entry { return r.working(e, true) }
 
 func (r *Repo) working(e Entry, store bool) Entry {
-	if e.Assumed {
+	if e.flags != 0 {
 		return e
 	}
 	info, _ := r.Stat(e.Path)
