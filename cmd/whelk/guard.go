@@ -38,6 +38,9 @@ func runGuard(args []string) int {
 		fmt.Fprint(os.Stderr, guardHelp())
 		return statusUsage
 	}
+	if args[0] == "help" {
+		args = []string{"--help"}
+	}
 	commands := guardCommands()
 	command := commands[0]
 	if i := slices.IndexFunc(commands, func(c guardCommand) bool { return c.name == args[0] }); i >= 0 {

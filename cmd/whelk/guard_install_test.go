@@ -12,8 +12,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 // poison fills a world with made-up secrets, a process, sockets and servers, and a package that goes for them.
@@ -119,6 +121,23 @@ func TestGuardFollowsAMirrorToItsDownloadHost(t *testing.T) {
 	w.wantIn("g --dry-run npm", "host      "+stranger)
 }
 
+func TestGuardAsksEachToolForItsMirror(t *testing.T) {
+	for tool, settings := range map[string][2]string{
+		"pip":       {".config/pip/pip.conf", "[global]\nindex-url = http://me:made-up@FIRST/simple\nextra-index-url =\n  http://SECOND/simple\n"},
+		"cargo":     {".cargo/config.toml", "[source.crates-io]\nreplace-with = 'a'\n[registries.a]\nindex = 'sparse+http://FIRST/'\n[source.b]\nregistry = 'http://SECOND'\n"},
+		"go":        {".config/go/env", "GOPROXY=http://FIRST,off\nGOSUMDB=sums+key http://SECOND\n"},
+		"terraform": {".terraformrc", "provider_installation {\nnetwork_mirror { url = \"http://FIRST/\" }\nnetwork_mirror { url = \"http://SECOND/\" }\n}\n"},
+	} {
+		t.Run(tool, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, tool)
+			first, second := w.serve(""), w.serve("")
+			w.write(settings[0], strings.NewReplacer("FIRST", first, "SECOND", second).Replace(settings[1]))
+			w.want("g --dry-run "+tool+" | sed -n 's/^host *//; T; /github/q; p' | sort", strings.Join(slices.Sorted(slices.Values([]string{first, second})), "\n"))
+		})
+	}
+}
+
 // TestGuardWithRealRegistries uses those that this machine's tools are configured with.
 func TestGuardWithRealRegistries(t *testing.T) {
 	if os.Getenv("WHELK_TEST_REGISTRIES") == "" {
@@ -156,13 +175,16 @@ func BenchmarkGuard(b *testing.B) {
 	w.write(".npmrc", "registry=http://"+w.serve("{}"), "project/.env", "made-up", ".ssh/id_rsa", "made-up")
 	measure := func(name string, args ...string) {
 		b.Run(name, func(b *testing.B) {
+			var busy time.Duration
 			for b.Loop() {
 				cmd := exec.Command(args[0], args[1:]...)
 				cmd.Dir, cmd.Env = w.project, w.env
 				if out, err := cmd.CombinedOutput(); err != nil {
 					b.Fatalf("%v: %s", err, out)
 				}
+				busy += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 			}
+			b.ReportMetric(busy.Seconds()*1000/float64(b.N), "cpu-ms/op")
 		})
 	}
 	guarded := []string{"whelk", "guard", "exec", "--profile", "npm"}

@@ -23,6 +23,8 @@ func TestGuardPassesArgumentsStreamsAndStatus(t *testing.T) {
 	w.want(`g 'kill -KILL $$'; echo $?; g no-such-program; echo $?; g /etc; echo $?`,
 		"137\nwhelk guard: no-such-program: command not found\n127\nwhelk guard: /etc: is a directory\n126")
 	w.want(`g 'sleep 600 & echo left behind'; g ls /proc/self/fd 7<README | xargs`, "left behind\n0 1 2 3")
+	w.want(`g 'echo a b'; g --deny-read ~ true`, "a b\nwhelk guard: the working directory ~/project is among what the guard hides")
+	w.want(`cd /; g pwd 2>&-`, "/")
 	w.want(`A_TOKEN=x whelk guard exec -v -- true`, "whelk guard: profile minimal\nwhelk guard: removed A_TOKEN\nwhelk guard: 1 secret removed, 0 paths hidden, no host blocked")
 	w.want(`g --dry-run touch made --token x; ls`, "profile   minimal\ncommand   touch made --token '[REDACTED]'\nwritable  ~/project\nREADME")
 }
@@ -61,9 +63,10 @@ func TestGuardFiles(t *testing.T) {
 			t.Errorf("%s: %s: want %v, printed %q", flags, try, want, got)
 		}
 	}
-	can("", "touch new /tmp/new && mkdir c d && touch c/f && ln c/f d/f && cat node_modules/x/test.pem", true)
-	can("", "cat a/b/KEY.PEM || cat ~/lib/code || touch ~/new || test -w /usr || test -w /etc || unshare -U true", false)
-	can("--allow-read .env", "cat .env", true)
+	can("", "echo >/dev/stdout && cat <(:) && touch new /tmp/new /dev/shm/new && mkdir c d && touch c/f && ln c/f d/f && cat node_modules/x/test.pem", true)
+	can("", "cat a/b/KEY.PEM || cat ~/lib/code || touch ~/new || test -w /usr || test -w /etc || test -w /proc/sys/kernel/core_pattern || unshare -U true", false)
+	can("--allow-read .env", "cat .env && ! touch .env && ! rm .env", true)
+	can("--allow-write .env", "cat .env && touch .env", true)
 	can("--allow-read .env --deny-read .env", "cat .env", false)
 	can("--allow-read ../lib", "cat ~/lib/code && ! cat ~/lib/.env && ! touch ~/lib/code", true)
 	can("--allow-read ~", "cat ~/lib/code && ! cat ~/.ssh/key && ! cat ~/lib/.env", true)
@@ -86,7 +89,11 @@ func TestGuardDistrustsWhatAnEarlierRunLeft(t *testing.T) {
 	w.write("diary/today", "secret\n", "diary/.git/HEAD", "secret\n", "project/real", "secret\n", ".config/whelk/guard.toml", `allow-write = ["build"]`)
 	w.want(`ln -s real .env; g 'rm .env'; readlink .env`, "whelk guard: ~/project/.env is a protected link and was removed; it is back\nreal")
 	w.wantIn(`g 'ln -sf README .env'; readlink .env .env.refused`, "was replaced", "\nreal\nREADME")
-	w.want(`g 'ln -s ~/diary bin; echo "gitdir: $HOME/diary/.git" >.git'; PATH=$PWD/bin:$PATH g ls -A ~`, "project")
+	w.want(`g 'ln -s ~/diary bin; echo "gitdir: $HOME/diary/.git" >.git' 2>&1 | cut -d';' -f1; PATH=$PWD/bin:$PATH g ls -A ~`, "whelk guard: ~/project/.git is new\nproject")
+	w.wantIn(`g ln -s real .env.public; g --allow-read .env.public cat real`, "leads through a link")
+	w.wantIn(`g ln -s ~/diary/today whelk-guard.toml; g true; rm whelk-guard.toml`, "a link to a file of another name")
+	w.write("project/keys/a.pem", "secret\n")
+	w.want(`g chmod 0 keys; g 'exec 2>&-; chmod 700 keys; cat keys/a.pem || echo hidden'`, "hidden")
 	w.wantIn(`g 'ln -s ~/diary build'; g cat build/today`, "leads through a link that guarded commands can change")
 }
 
@@ -96,6 +103,8 @@ func TestGuardAndGit(t *testing.T) {
 	w.want(`git init -q --template= && git config core.hooksPath hooks && cd sub && g git add -A .. && g git commit -qm one && g git log --format=%an && g cat ~/.gitconfig | tail -1`, "A\n[http]")
 	w.want(`g --allow-write .git 'exec 2>&-; touch .git/a && ! touch .git/hooks/a && ! touch hooks/a && ! git config a.b c && echo .. >.git/commondir'; ls .git/common*`,
 		"whelk guard: ~/project/.git/commondir would change git's configuration; it now ends in .refused\n.git/commondir.refused")
+	w.write("project/sub/test.pem", "fixture\n")
+	w.want(`git add sub && git commit -qm two && { g git commit -qam three; g git stash; g git reset --hard; } &>/dev/null; git show HEAD:sub/test.pem; cat sub/test.pem; git reset -q --hard @~`, "fixture\nfixture")
 	w.want(`git worktree add -q ~/linked && cd ~/linked && g 'git log --format=%s; touch ~/project/.git/b .git 2>&1 | grep -c Read-only'`, "one\n2")
 }
 

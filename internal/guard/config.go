@@ -156,7 +156,11 @@ func AllowHosts(environ []string, profile string, hosts []string) (file string, 
 // projectRules reads the files from dir up to the top of the project, and keeps only what tightens.
 func projectRules(dir, project string) (rules Rules, warnings []string, err error) {
 	for ; under(dir, project) && dir != "/"; dir = filepath.Dir(dir) {
-		d, err := readDocument(filepath.Join(dir, projectFile))
+		path := filepath.Join(dir, projectFile)
+		if filepath.Base(realPath(path)) != projectFile { // the errors would quote it
+			return Rules{}, nil, fmt.Errorf("%s is a link to a file of another name", path)
+		}
+		d, err := readDocument(path)
 		if err != nil {
 			return Rules{}, nil, err
 		}

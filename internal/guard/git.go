@@ -24,6 +24,8 @@ func mainRepository(dir string) string {
 	return filepath.Dir(filepath.Dir(private))
 }
 
+func (r *Request) writesGit() bool { return r.WritesGit || filepath.Base(r.Args[0]) == "git" }
+
 func joinRelative(dir, name string) string {
 	if filepath.IsAbs(name) {
 		return name

@@ -31,7 +31,7 @@ func compileGlobs(patterns []string) globs {
 		for i, name := range names {
 			var part *glob.Pattern
 			if name != "**" || i == len(names)-1 {
-				part, _ = glob.Compile(g.meter, name, glob.FoldCase) // fails only on a limit
+				part, _ = glob.Compile(g.meter, strings.ToLower(name), 0) // fails only on a limit
 			}
 			parts = append(parts, part)
 		}
@@ -55,8 +55,9 @@ func (g globs) matchesName(part *glob.Pattern, name string) bool {
 }
 
 func (g globs) match(dir, name string) bool {
+	lower := strings.ToLower(name) // once, which is faster than folding in each pattern
 	for _, parts := range g.patterns {
-		if last := len(parts) - 1; g.matchesName(parts[last], name) && g.matchesAll(parts[:last], splitPath(dir)) {
+		if last := len(parts) - 1; g.matchesName(parts[last], lower) && g.matchesAll(parts[:last], splitPath(strings.ToLower(dir))) {
 			return true
 		}
 	}

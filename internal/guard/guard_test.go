@@ -46,11 +46,12 @@ mirror = { url = "a", token = "made-up" }
 key="-----BEGIN PRIVATE KEY-----
 made-up
 -----END PRIVATE KEY-----"
+[branch "fix_auth"]
 init-author-name = Me
 `
 
 func TestSettingsLoseOnlyTheirSecrets(t *testing.T) {
-	const want = "registry=https://mirror.test/npm\n[credential]\n\turl = https://code.test/a\n\turl = ssh://git@code.test/a\ninit-author-name = Me\n"
+	const want = "registry=https://mirror.test/npm\n[credential]\n\turl = https://code.test/a\n\turl = ssh://git@code.test/a\n[branch \"fix_auth\"]\ninit-author-name = Me\n"
 	for _, end := range []string{"\n", "\r\n"} {
 		if got := withoutSecrets(strings.ReplaceAll(settingsWithSecrets, "\n", end)); got != strings.ReplaceAll(want, "\n", end) {
 			t.Errorf("%s", got)
@@ -61,7 +62,7 @@ func TestSettingsLoseOnlyTheirSecrets(t *testing.T) {
 func FuzzWithoutSecrets(f *testing.F) {
 	f.Add(settingsWithSecrets)
 	f.Fuzz(func(t *testing.T, text string) {
-		if clean := withoutSecrets(text); len(clean) > len(text) || strings.Contains(clean, "_authToken") {
+		if clean := withoutSecrets(text); len(clean) > len(text) || strings.Contains(clean, ":_authToken") {
 			t.Errorf("%q", clean)
 		}
 	})

@@ -17,13 +17,14 @@ type layout struct {
 	// writable is the trees that may change. What lies in them may be the work of an earlier script.
 	writable []string
 	// granted is the paths that the user named, which the guard's own lists do not hide.
-	granted map[string]bool
+	granted map[string]jail.Kind
 	hidden  map[string]bool
 	// missing is directories to make before the run.
 	missing []string
 	// No mount can hold a link, or a file that does not exist. These are checked after the run.
 	keptLinks []link
 	keptAway  []string
+	absentGit string
 }
 
 // kindAt is the kind of the mount that covers a path, or zero.
@@ -44,7 +45,7 @@ func (l *layout) shows(path string) bool {
 // planted reports whether a path leads through a link that a script could have made, to somewhere that it could not reach.
 func (l *layout) planted(path string) bool {
 	real, links := resolve(path)
-	return !underAny(real, l.writable) && slices.ContainsFunc(links, func(each link) bool { return underAny(each.path, l.writable) })
+	return !underAny(real, l.writable) && anyUnder(links, l.writable...)
 }
 
 // show makes a path of the host readable or writable, with the links that lead to it.
@@ -87,8 +88,14 @@ func (l *layout) hide(path string) {
 
 // hideUngranted is hide for the guard's own lists.
 func (l *layout) hideUngranted(path string) {
-	if exists(path) && !l.granted[realPath(path)] {
+	if !exists(path) {
+		return
+	}
+	switch l.granted[realPath(path)] {
+	case 0:
 		l.hide(path)
+	case jail.ReadOnly:
+		l.protect(path)
 	}
 }
 
@@ -188,6 +195,9 @@ func (l *layout) repair() (notes []string) {
 		if exists(path) {
 			note(path, "would change git's configuration; it now ends in .refused", setAside(path))
 		}
+	}
+	if exists(l.absentGit) {
+		note(l.absentGit, "is new; git will obey its hooks and configuration, so read them first", nil)
 	}
 	return notes
 }

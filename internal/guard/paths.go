@@ -3,6 +3,7 @@ package guard
 import (
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -23,6 +24,9 @@ func underAny(path string, dirs []string) bool {
 	return slices.ContainsFunc(dirs, func(dir string) bool { return under(path, dir) })
 }
 
+// isSpecial reports whether a path is one that the jail makes for itself.
+func isSpecial(path string) bool { return path == "/" || under(path, "/proc") || under(path, "/dev") }
+
 func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
@@ -40,20 +44,35 @@ func isFile(path string) bool {
 
 type link struct{ path, target string }
 
+func anyUnder(links []link, dirs ...string) bool {
+	return slices.ContainsFunc(links, func(each link) bool { return underAny(each.path, dirs) })
+}
+
+// leadsThrough reports whether what lies in dir has a say in where a path ends.
+func leadsThrough(path, dir string) bool {
+	if !filepath.IsAbs(path) {
+		return false
+	}
+	real, links := resolve(path)
+	return under(real, dir) || anyUnder(links, dir)
+}
+
 // resolve follows the links in an absolute path, as far as it exists, and lists them.
 func resolve(path string) (real string, links []link) {
 	real = "/"
-	for names := strings.Split(path, "/"); len(names) > 0; {
+	for names := splitPath(path); len(names) > 0; {
 		next := filepath.Join(real, names[0])
 		names = names[1:]
 		target, err := os.Readlink(next)
-		if err != nil || len(links) == maxLinks {
+		if errors.Is(err, fs.ErrNotExist) && !slices.Contains(names, "..") {
+			return filepath.Join(next, filepath.Join(names...)), links
+		} else if err != nil || len(links) == maxLinks {
 			real = next
 			continue
 		} else if filepath.IsAbs(target) {
 			real = "/"
 		}
-		links, names = append(links, link{next, target}), append(strings.Split(target, "/"), names...)
+		links, names = append(links, link{next, target}), append(splitPath(target), names...)
 	}
 	return real, links
 }

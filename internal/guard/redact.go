@@ -15,7 +15,7 @@ func (l *layout) redact(path string) {
 		return
 	}
 	real, links := resolve(path)
-	if !l.shows(real) || l.granted[real] || isDir(real) {
+	if !l.shows(real) || l.granted[real] != 0 || l.planted(path) || isDir(real) {
 		return
 	}
 	text, err := readSmall(real)
@@ -58,7 +58,8 @@ func withoutUsers(line string) string {
 func setsSecret(line string) bool {
 	var scrubber scrub.Scrubber
 	lower := strings.ToLower(line)
-	if slices.ContainsFunc([]string{"_auth", "_password", "authident", "extraheader"}, func(mark string) bool { return strings.Contains(lower, mark) }) {
+	marks := []string{":_auth", ":_password", "\n_auth", "\n\"_auth", "authident", "extraheader"}
+	if slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains("\n"+lower, mark) }) {
 		return true
 	}
 	parts := strings.Split(strings.ReplaceAll(lower, ": ", "="), "=")

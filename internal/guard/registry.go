@@ -105,7 +105,7 @@ func answerName(profile *Profile, u *user, program, project string) string {
 	sum := sha256.New()
 	fmt.Fprintln(sum, profile.registry.script, program, u.home)
 	for _, name := range []string{program, "npm", "pip", "pip3", "cargo", "go", "terraform"} {
-		fmt.Fprintln(sum, realPath(u.findProgram(name, []string{project})))
+		fmt.Fprintln(sum, realPath(u.findProgram(name, project)))
 	}
 	for _, pair := range slices.Sorted(slices.Values(u.environ)) {
 		if name, _, _ := strings.Cut(pair, "="); matchesName(profile.Env, name) || strings.HasPrefix(name, "XDG_C") && strings.HasSuffix(name, "_HOME") {
@@ -164,10 +164,10 @@ func outsideProject(u *user, project string) *user {
 		name, value, _ := strings.Cut(pair, "=")
 		if name == "PATH" {
 			dirs := slices.DeleteFunc(filepath.SplitList(value), func(dir string) bool {
-				return !filepath.IsAbs(dir) || under(dir, project) || under(realPath(dir), project)
+				return !filepath.IsAbs(dir) || leadsThrough(dir, project)
 			})
 			environ = append(environ, "PATH="+strings.Join(dirs, ":"))
-		} else if name == "HOME" || !under(value, project) {
+		} else if name == "HOME" || !leadsThrough(value, project) {
 			environ = append(environ, withoutUsers(pair))
 		}
 	}

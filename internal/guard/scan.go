@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 )
 
 // findings is what a search of the trees that a command will see turns up.
@@ -87,6 +88,7 @@ func (w walker) directory(dir string, onlyUsers bool) {
 			w.add(&w.denied, dir+"/"+name)
 			continue
 		case onlyUsers:
+		case name == "cacert.pem": // the public authorities, which Python's packages carry
 		case w.own.match(dir, name):
 			list = &w.secrets
 		case name == ".git":
@@ -121,10 +123,11 @@ func (w walker) descend(dir string, onlyUsers bool) {
 
 // readUnsorted also fails for a directory that can be listed but not entered, whose files could not be examined.
 func readUnsorted(dir string) ([]fs.DirEntry, error) {
-	file, err := os.Open(dir + "/.")
+	fd, err := syscall.Open(dir+"/.", syscall.O_RDONLY|syscall.O_CLOEXEC, 0) // os.Open makes five more calls
 	if err != nil {
 		return nil, err
 	}
+	file := os.NewFile(uintptr(fd), dir)
 	defer file.Close()
 	return file.ReadDir(-1)
 }

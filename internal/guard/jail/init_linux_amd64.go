@@ -74,6 +74,9 @@ func supervise(args []string) error {
 		return err
 	}
 	send(controlFD, 0)
+	for len(direct) > 0 {
+		<-direct // the command has missed these, so the caller's copies must count
+	}
 	pid, status := start(args, strings.FieldsFunc(string(env), func(r rune) bool { return r == 0 }))
 	if pid != 0 {
 		go relay(pid, direct)

@@ -166,7 +166,8 @@ func (s *Spec) bubblewrapArgs(self string) (args, texts []string) {
 		"--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL", "--die-with-parent", "--as-pid-1",
 		"--proc", "/proc", "--dev", "/dev", "--chdir", s.Dir,
 	}
-	sealed := []string{"--ro-bind", self, initPath, "--remount-ro", "/"}
+	// Root owns /proc/sys even with no capabilities.
+	sealed := []string{"--ro-bind", self, initPath, "--remount-ro", "/proc", "--remount-ro", "/"}
 	for _, path := range slices.Sorted(maps.Keys(s.Mounts)) {
 		switch mount := s.Mounts[path]; mount.Kind {
 		case ReadOnly:
