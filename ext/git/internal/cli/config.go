@@ -166,6 +166,8 @@ func (g *git) remote(args []string) {
 		operands := o.between(2, 2, "remote rename <old> <new>")
 		g.checkNewRemote(operands[1])
 		g.renameRemote(existing(operands[0]), operands[1])
+	case "update":
+		g.fetch(append([]string{"--all"}, o.args...))
 	case "get-url":
 		g.printf("%s\n", g.remoteURL(existing(o.between(1, 1, "remote get-url [--push] <name>")[0]), o.has("push")))
 	case "set-url":

@@ -29,6 +29,8 @@ func (g *graph) Write(text []byte) (int, error) {
 			row := strings.Repeat("| ", len(g.lanes))
 			if len(g.rows) > 0 {
 				row, g.rows = g.rows[0], g.rows[1:]
+			} else {
+				g.pushedFrom, g.pulled = -1, nil
 			}
 			repo.Must(io.WriteString(g.out, padRight(row, g.width)))
 		}
@@ -52,7 +54,7 @@ func (g *graph) advance(id repo.ID, parents []repo.ID, gap bool) {
 	}
 	before := g.lanes
 	if gap {
-		g.rows = append(g.rows, strings.Repeat("| ", len(before)))
+		g.rows, g.pushedFrom, g.pulled = append(g.rows, strings.Repeat("| ", len(before))), -1, nil
 	}
 	if !slices.Contains(before, id) {
 		before = append(slices.Clip(before), id)

@@ -152,7 +152,7 @@ func (g *git) prepareSquash(theirs repo.ID) {
 
 // mergeFiles merges into the index and the work tree. If that would lose changes, it fails with a status and last words.
 func (g *git) mergeFiles(base, theirs []repo.Entry, sides merge.Options, status int, lastWords string) *merge.Result {
-	ours := g.LockIndex().Entries()
+	ours := g.LockIndex().Staged()
 	result := merge.Files(g.Repo, base, ours, theirs, sides)
 	if refusal := result.Install(g.Repo, ours); refusal != "" {
 		repo.Fail(status, "%s\n%s", refusal, lastWords)

@@ -121,6 +121,7 @@ func (g *git) replay(o *options, c *repo.Commit, parent repo.ID, reverse bool) *
 }
 
 func (g *git) pickOne(o *options, c *repo.Commit) {
+	defer g.Scope()()
 	revert, parent, head := g.name == "revert", c.FirstParent(), g.head()
 	switch mainline := o.number(0, "m"); {
 	case !o.has("n") && g.stagedChanges(nil) != nil:

@@ -76,15 +76,15 @@ func (g *git) printRevision(o *options, text string) {
 }
 
 func (g *git) lsFiles(args []string) {
-	o := g.parse(args, "c|cached o|others m|modified d|deleted s|stage u|unmerged i|ignored exclude-standard directory no-empty-directory z full-name error-unmatch")
+	o := g.parse(args, "c|cached o|others m|modified d|deleted s|stage u|unmerged i|ignored x|exclude=PATTERN exclude-standard directory no-empty-directory z full-name error-unmatch")
 	paths := g.pathsOrHere(o.operands())
-	if o.has("i") && (!o.has("o", "c") || !o.has("exclude-standard")) {
+	if o.has("i") && (!o.has("o", "c") || !o.has("exclude-standard") || o.has("c") && o.has("x")) {
 		repo.Die("ls-files -i must be used with --exclude-standard, and either -o or -c")
 	}
 	show := func(name string) { g.printName(either(o.has("full-name"), name, g.fromHere(name)), o.has("z")) }
 	if o.has("o") {
 		untracked, ignored := g.Untracked(repo.Scan{
-			Paths: paths, NoRules: !o.has("exclude-standard"), Ignored: o.has("i"), Collapse: o.has("directory"), EmptyDirs: !o.has("no-empty-directory"),
+			Paths: paths, NoRules: !o.has("exclude-standard"), Excludes: o.values("x"), Ignored: o.has("i"), Collapse: o.has("directory"), EmptyDirs: !o.has("no-empty-directory"),
 		})
 		for _, name := range either(o.has("i"), ignored, untracked) {
 			show(name)

@@ -157,11 +157,7 @@ func (g *git) send(o *options, server remote.Remote, name string, list []*pushed
 	}
 	var pack []byte
 	if tips != nil {
-		ids := g.Objects(tips, g.CommitsOf(refs))
-		if slices.ContainsFunc(ids, func(id repo.ID) bool { return g.Shallow()[id] }) {
-			repo.Fail(1, "error: shallow update not allowed; fetch with --unshallow first")
-		}
-		pack = g.MakePack(ids)
+		pack = g.MakePack(g.Objects(tips, g.CommitsOf(refs)))
 	}
 	server.Push(updates, pack)
 }

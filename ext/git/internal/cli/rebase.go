@@ -99,7 +99,7 @@ func (g *git) runRebase() {
 	o := g.parse(strings.Fields(around("-X", strings.Trim(g.rebaseState("strategy_opts"), "-'"), "")), "X=OPTION")
 	todo, done := g.readTodo(rebaseDir+"git-rebase-todo"), g.readTodo(rebaseDir+"done")
 	for i, id := range todo {
-		c := g.Commit(id)
+		c, release := g.Commit(id), g.Scope()
 		result := g.replay(o, c, c.FirstParent(), false)
 		if len(result.Conflicts) == 0 {
 			g.commitReplayed(c, "pick", c.Tree == g.TreeOf(c.FirstParent()))
@@ -113,6 +113,7 @@ func (g *git) runRebase() {
 				"hint: You can instead skip this commit: run \"git rebase --skip\".\nhint: To abort and get back to the state before \"git rebase\", run \"git rebase --abort\".\n"+
 				"Could not apply %[1]s... %[2]s", g.Abbrev(id), c.Subject())
 		}
+		release()
 	}
 	name := g.rebaseState("head-name")
 	g.endRebase(g.head(), "finish")

@@ -224,16 +224,13 @@ func (g *git) clean(args []string) {
 	if !o.has("f", "n") && g.Config.Bool("clean.requireforce", true) {
 		repo.Die("clean.requireForce defaults to true and neither -i, -n, nor -f given; refusing to clean")
 	}
-	scan := repo.Scan{Paths: g.pathsOrHere(o.operands()), NoRules: o.has("x"), Ignored: true}
+	scan := repo.Scan{Paths: g.pathsOrHere(o.operands()), NoRules: o.has("x"), Excludes: o.values("e"), Ignored: true}
 	doomed, spared := g.Untracked(scan)
 	if o.has("X") {
 		doomed, spared = spared, doomed
 	}
-	excluded := g.anyGlob(o.values("e"), false)
-	for _, name := range doomed { // a repository within this one needs -ff
-		if strings.HasSuffix(name, "/") && len(o.values("f")) < 2 || excluded(name) || slices.ContainsFunc(strings.SplitAfter(name, "/"), func(part string) bool {
-			return excluded(part) || excluded(strings.TrimSuffix(part, "/"))
-		}) {
+	for _, name := range doomed {
+		if strings.HasSuffix(name, "/") && len(o.values("f")) < 2 { // a repository within this one needs -ff
 			spared = append(spared, name)
 		}
 	}

@@ -97,8 +97,8 @@ func (g *git) pushStash(o *options, message string, paths *repo.Pathspec) {
 			untracked = append(untracked, g.Stage(repo.Entry{Path: name}))
 		}
 	}
-	changed := g.stagedChanges(paths) != nil || g.unstagedChanges(paths) != nil || untracked != nil
-	if g.requireMatches(paths); !changed {
+	unstaged := g.unstagedChanges(paths)
+	if g.requireMatches(paths); unstaged == nil && untracked == nil && g.stagedChanges(paths) == nil {
 		g.say("No local changes to save\n")
 		return
 	}
@@ -147,7 +147,7 @@ func (g *git) applyStash(c *repo.Commit, restoreIndex bool) (clean bool) {
 		g.printf("%s: needs merge\n", strings.Join(conflicts, ": needs merge\n"))
 		return false
 	}
-	base, ours := g.filesOf(c.Parents[0]), index.Entries()
+	base, ours := g.filesOf(c.Parents[0]), index.Staged()
 	sides := merge.Options{Base: "Stash base", Ours: "Updated upstream", Theirs: "Stashed changes"}
 	var staged *merge.Result
 	if restoreIndex && g.TreeOf(c.Parents[1]) != g.TreeOf(c.Parents[0]) {

@@ -14,7 +14,7 @@ import (
 
 const walkOptions = " max-count=N # skip=N all branches tags remotes not since|after=DATE until|before=DATE author=PATTERN committer=PATTERN grep=PATTERN " +
 	"i|regexp-ignore-case E|extended-regexp F|fixed-strings P|perl-regexp all-match invert-grep merges no-merges min-parents=N max-parents=N " +
-	"first-parent reverse topo-order date-order "
+	"first-parent reverse topo-order date-order no-walk "
 
 // walk is a choice of commits.
 type walk struct {
@@ -63,7 +63,9 @@ func (g *git) newWalk(o *options, revisions, paths []string) *walk {
 	if len(revisions) == 0 && !o.has("all", "branches", "tags", "remotes") {
 		w.tips = []repo.ID{g.head()}
 	}
-	if o.has("follow") {
+	if o.has("no-walk") && len(paths) > 0 {
+		unsupported("--no-walk with paths")
+	} else if o.has("follow") {
 		if len(paths) != 1 {
 			repo.Die("--follow requires exactly one pathspec")
 		}
@@ -75,7 +77,9 @@ func (g *git) newWalk(o *options, revisions, paths []string) *walk {
 // follow simplifies history as git does: it goes on only to a parent that has the same paths, if there is one.
 func (w *walk) follow(c *repo.Commit) []repo.ID {
 	parents := c.Parents[:min(len(c.Parents), either(w.o.has("first-parent"), 1, len(c.Parents)))]
-	if w.paths == nil {
+	if w.o.has("no-walk") && w.hidden == nil {
+		return nil
+	} else if w.paths == nil {
 		return parents
 	}
 	for i, parent := range either(len(parents) == 0, []repo.ID{{}}, parents) {

@@ -37,14 +37,7 @@ const changeSize = 500
 
 // Trees compares two trees.
 func Trees(r *repo.Repo, from, to repo.ID, paths *repo.Pathspec) (changes []Change) {
-	held := r.Meter.Fork() // the comparison has scopes of its own
-	defer held.Close()
-	r.CompareTrees(from, to, paths, func(before, after repo.Entry) bool {
-		repo.Check(held.Reserve(changeSize + len(after.Path)))
-		changes = append(changes, Change{Old: before, New: after})
-		return true
-	})
-	r.Reserve(held.Held())
+	r.EachChange(from, to, paths, changeSize, func(before, after repo.Entry) { changes = append(changes, Change{Old: before, New: after}) })
 	return changes
 }
 

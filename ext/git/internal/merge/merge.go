@@ -64,7 +64,7 @@ func virtualBase(r *repo.Repo, bases []repo.ID, depth int) (files []repo.Entry) 
 // Files merges, and follows renamed files.
 func Files(r *repo.Repo, base, ours, theirs []repo.Entry, options Options) *Result {
 	m := &merger{options, r, map[string]repo.Entry{}, map[string][]repo.Entry{}, map[string]string{}}
-	r.Keep(600 * (len(ours) + len(theirs)))
+	r.Reserve(400 * (len(ours) + len(theirs)))
 	all := map[string]*sides{}
 	for i, files := range [][]repo.Entry{base, ours, theirs} {
 		r.Work(300 * len(files))

@@ -206,6 +206,9 @@ func (h *HTTP) Push(updates []*Update, pack []byte) {
 	out := pktline.NewEncoder(&body)
 	capabilities := "\x00" + h.offered("report-status", "side-band-64k")
 	byName := map[string]*Update{}
+	for id := range h.Repo.Shallow() {
+		repo.Check(out.Encodef("shallow %s\n", id))
+	}
 	for _, u := range updates {
 		repo.Check(out.Encodef("%s %s %s%s", u.Old, u.New, u.Name, capabilities))
 		capabilities, byName[u.Name], u.Refusal = "", u, "remote failed to report status"

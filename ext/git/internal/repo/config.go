@@ -243,6 +243,9 @@ func (c *Config) Edit(scope Level, file, key string, values ...string) {
 	if text != "" && !strings.HasSuffix(text, "\n") {
 		text += "\n"
 	}
+	if strings.HasSuffix(text, "\\\n") || strings.HasSuffix(text, "\\\r\n") { // which would take in the next line
+		text += "\n"
+	}
 	var out []byte
 	copied, insert, inSection, replaced := 0, -1, false, false
 	for _, s := range c.parse(file, text) {

@@ -28,10 +28,14 @@ func (rule *Rule) matches(name string, isDir bool) bool {
 	return (isDir || !rule.dirOnly) && rule.match(name)
 }
 
-func (r *Repo) readRules(file, base string, attributes bool) (rules []*Rule) {
+func (r *Repo) readRules(file, base string, attributes bool) []*Rule {
 	defer r.Scope()()
+	return r.parseRules(file, r.ReadText(file), base, attributes)
+}
+
+func (r *Repo) parseRules(file, text, base string, attributes bool) (rules []*Rule) {
 	number := 0
-	for line := range strings.Lines(strings.TrimPrefix(r.ReadText(file), "\ufeff")) {
+	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
 		number++
 		r.Keep(len(line))
 		line = strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
@@ -95,7 +99,11 @@ func (r *Repo) rulesFor(fileName, dir string) []*Rule {
 
 // ownRule is the last rule on name itself, or nil.
 func (r *Repo) ownRule(name string, isDir bool) *Rule {
-	for _, rule := range slices.Backward(r.rulesFor(".gitignore", path.Dir(name))) {
+	return lastMatch(r.rulesFor(".gitignore", path.Dir(name)), name, isDir)
+}
+
+func lastMatch(rules []*Rule, name string, isDir bool) *Rule {
+	for _, rule := range slices.Backward(rules) {
 		if rule.matches(name, isDir) {
 			return rule
 		}

@@ -53,10 +53,10 @@ func (r *Repo) Index() *Index {
 		return r.index
 	}
 	defer r.Scope()()
-	r.index = &Index{r: r}
 	info, _ := r.Lstat(r.Path("index"))
 	data, found := r.ReadFile(r.Path("index"))
 	if !found {
+		r.index = &Index{r: r}
 		return r.index
 	}
 	entries := r.decodeIndex(data)
@@ -69,7 +69,7 @@ func (r *Repo) Index() *Index {
 	if !slices.IsSortedFunc(entries, indexOrder) {
 		Die("index file corrupt: its entries are out of order")
 	}
-	r.index.entries = entries
+	r.index = &Index{r: r, entries: entries}
 	return r.index
 }
 
@@ -154,6 +154,9 @@ func (x *Index) Files(paths *Pathspec) []Entry {
 	}
 	return files
 }
+
+// Staged is the entries but for those that only mark an intent to add.
+func (x *Index) Staged() []Entry { return withoutIntents(x.Entries()) }
 
 // Conflicts lists the unmerged paths.
 func (x *Index) Conflicts() (names []string) {

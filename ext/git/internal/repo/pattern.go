@@ -170,6 +170,11 @@ func (p *Pathspec) Enters(dir string) bool {
 	return slices.ContainsFunc(p.include, func(item *pathItem) bool { return Within(dir, item.path) || Within(item.path, dir) })
 }
 
+// excludesBelow reports whether a file below dir may be left out though dir matches.
+func (p *Pathspec) excludesBelow(dir string) bool {
+	return p != nil && slices.ContainsFunc(p.exclude, func(item *pathItem) bool { return item.match != nil || Within(item.path, dir) })
+}
+
 // Unmatched lists, as they were typed, the pathspecs that have matched nothing.
 func (p *Pathspec) Unmatched() (typed []string) {
 	if p != nil {

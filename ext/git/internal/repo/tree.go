@@ -107,12 +107,23 @@ func (r *Repo) Lookup(tree ID, name string) Entry {
 
 // Files lists the files of a tree that match, in the order of the index.
 func (r *Repo) Files(tree ID, paths *Pathspec) (files []Entry) {
-	r.CompareTrees(ID{}, tree, paths, func(_, e Entry) bool {
-		r.Keep(entrySize + len(e.Path))
-		files = append(files, e)
+	r.EachChange(ID{}, tree, paths, entrySize, func(_, e Entry) { files = append(files, e) })
+	return files
+}
+
+// EachChange is CompareTrees to the end, and charges the current scope for each path and size bytes more.
+func (r *Repo) EachChange(from, to ID, paths *Pathspec, size int, visit func(before, after Entry)) {
+	held := r.Meter.Fork() // the comparison has scopes of its own
+	defer held.Close()
+	r.CompareTrees(from, to, paths, func(before, after Entry) bool {
+		Check(held.Reserve(size + len(after.Path)))
+		visit(before, after)
 		return true
 	})
-	return files
+	total := held.Held()
+	held.Release(total)
+	held.Trim()
+	r.Reserve(total)
 }
 
 // CompareTrees visits the files that differ, until visit returns false. It reports whether it came to the end.
@@ -211,11 +222,15 @@ func (r *Repo) WriteTree(files []Entry) ID {
 
 // DraftTree is WriteTree for this command alone. Comparing drafts spares reading the stored trees that are the same.
 func (r *Repo) DraftTree(files []Entry) ID {
-	r.drafts = map[ID][]byte{}
+	if r.drafts == nil {
+		r.drafts = map[ID][]byte{}
+	}
 	return buildTree(withoutIntents(files), 0, func(data []byte) ID {
 		id := r.Hash(TreeKind, data)
-		r.Keep(cap(data) + 64)
-		r.drafts[id] = data
+		if r.drafts[id] == nil {
+			r.Keep(cap(data) + 64)
+			r.drafts[id] = data
+		}
 		return id
 	})
 }

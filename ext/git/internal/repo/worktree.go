@@ -152,6 +152,7 @@ func (r *Repo) Content(e Entry) []byte {
 
 // Dirty reports whether a file holds changes that the index lacks. A missing file holds none.
 func (r *Repo) Dirty(e Entry) bool {
+	e.flags = 0
 	now := r.Working(e)
 	return now.Exists() && !now.Same(e) && e.Mode != ModeSubmodule
 }
@@ -220,15 +221,16 @@ func (r *Repo) Delete(name string) {
 // Scan says which files outside the index are looked for.
 type Scan struct {
 	Paths     *Pathspec
-	Collapse  bool // name a directory with a slash, in place of all its files
-	EmptyDirs bool // and even if it has none
-	NoRules   bool // nothing counts as ignored
-	Ignored   bool // list what is ignored too
+	Collapse  bool     // name a directory with a slash, in place of all its files
+	EmptyDirs bool     // and even if it has none
+	NoRules   bool     // nothing counts as ignored
+	Excludes  []string // patterns that count above all rules, and despite NoRules
+	Ignored   bool     // list what is ignored too
 }
 
 // Untracked lists the files that the index lacks, sorted. A repository within this one ends in a slash.
 func (r *Repo) Untracked(s Scan) (untracked, ignored []string) {
-	tracked := r.Index().Entries()
+	tracked, excludes := r.Index().Entries(), r.parseRules("", strings.Join(s.Excludes, "\n"), "", false)
 	var scan func(dir string, dirIgnored bool, tracked []Entry)
 	scan = func(dir string, dirIgnored bool, tracked []Entry) {
 		for _, entry := range r.ReadDir("./" + dir) {
@@ -238,7 +240,11 @@ func (r *Repo) Untracked(s Scan) (untracked, ignored []string) {
 			} else if isDir && !s.Paths.Enters(name) || !isDir && !entry.Type.IsRegular() && !entry.Type.IsSymlink() {
 				continue
 			}
-			list, isIgnored := &untracked, dirIgnored || !s.NoRules && r.ownRule(name, isDir).Ignores()
+			rule := lastMatch(excludes, name, isDir)
+			if rule == nil && !s.NoRules && !dirIgnored {
+				rule = r.ownRule(name, isDir)
+			}
+			list, isIgnored := &untracked, dirIgnored || rule.Ignores()
 			if isIgnored {
 				if list = &ignored; !s.Ignored {
 					continue
@@ -261,7 +267,7 @@ func (r *Repo) Untracked(s Scan) (untracked, ignored []string) {
 			u, i := len(untracked), len(ignored)
 			scan(name+"/", isIgnored, below)
 			switch {
-			case !whole || !s.Collapse:
+			case !whole || !s.Collapse || s.Paths.excludesBelow(name):
 			case len(untracked) > u:
 				untracked = append(untracked[:u], name+"/")
 			case len(ignored) > i:

@@ -1,0 +1,168 @@
+package git_test
+
+import (
+	"bytes"
+	"compress/zlib"
+	"crypto/sha1" //nolint:gosec // git's names
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/whelk-sh/whelk/bash"
+	"github.com/whelk-sh/whelk/bash/command"
+	"github.com/whelk-sh/whelk/ext/git"
+)
+
+// forge writes by hand a pack that no git would.
+type forge struct {
+	entries [][]byte
+	tip     [20]byte
+}
+
+func deflated(data []byte) []byte {
+	var out bytes.Buffer
+	w := zlib.NewWriter(&out)
+	must(w.Write(data))
+	must(0, w.Close())
+	return out.Bytes()
+}
+
+func (f *forge) raw(kind byte, size uint64, base, data []byte) {
+	entry := binary.AppendUvarint([]byte{0x80 | kind<<4 | byte(size&15)}, size>>4)
+	f.entries = append(f.entries, append(append(entry, base...), deflated(data)...))
+}
+
+func (f *forge) object(kind byte, data string) [20]byte {
+	f.raw(kind, uint64(len(data)), nil, []byte(data))
+	return sha1.Sum(fmt.Appendf(nil, "%s %d\x00%s", []string{1: "commit", "tree", "blob"}[kind], len(data), data)) //nolint:gosec // as above
+}
+
+func entry(mode, name string, id [20]byte) string { return mode + " " + name + "\x00" + string(id[:]) }
+
+func (f *forge) commit(tree string) {
+	f.tip = f.object(1, fmt.Sprintf("tree %x\nauthor a <a@b> 1 +0000\ncommitter a <a@b> 1 +0000\n\nx\n", f.object(2, tree)))
+}
+
+func packet(text string) string { return fmt.Sprintf("%04x%s", len(text)+4, text) }
+
+// RoundTrip serves the pack, and offers a ref whose name would lead out of the git directory.
+func (f *forge) RoundTrip(request *http.Request) (*http.Response, error) {
+	kind, body := "advertisement", packet("# service=git-upload-pack\n")+"0000"+packet(fmt.Sprintf("%x HEAD\x00side-band-64k symref=HEAD:refs/heads/main\n", f.tip))+
+		packet(fmt.Sprintf("%x refs/heads/main\n", f.tip))+packet(fmt.Sprintf("%x refs/tags/../../../../outside/ref\n", f.tip))
+	if request.Method == http.MethodPost {
+		pack := append(binary.BigEndian.AppendUint32([]byte("PACK\x00\x00\x00\x02"), uint32(len(f.entries))), bytes.Join(f.entries, nil)...)
+		sum := sha1.Sum(pack) //nolint:gosec // as above
+		kind, body = "result", packet("NAK\n")+packet("\x01"+string(pack)+string(sum[:]))
+	}
+	header := http.Header{"Content-Type": {"application/x-git-upload-pack-" + kind}}
+	return &http.Response{StatusCode: http.StatusOK, Header: header, Body: io.NopCloser(strings.NewReader(body + "0000"))}, nil
+}
+
+func (f *forge) shell(t *testing.T) *bash.Shell {
+	shell := must(bash.New(bash.WithExtension(must(git.New(git.WithTransport(f)))), bash.WithLimits(bash.Limits{Memory: 32 << 20, Work: 2e8})))
+	t.Cleanup(func() { _ = shell.Close() })
+	return shell
+}
+
+const cloneForged = "git clone -q http://forge.invalid/r"
+
+func TestAHostileTreeStaysInTheWorkTree(t *testing.T) {
+	for _, name := range []string{"..", ".git", ".GIT", ".git.", "git~1", ".g\u200cit", ".git::$INDEX_ALLOCATION", `a\..\..`, "../outside", "/home/user/outside", "link"} {
+		var f forge
+		dir := f.object(2, entry("100644", "planted", f.object(3, "x")))
+		f.commit(entry("120000", "link", f.object(3, "../outside")) + entry("40000", name, dir))
+		shell := f.shell(t)
+		output(t, shell, "mkdir outside; "+cloneForged+" -n; cd r")
+		for _, script := range []string{"reset --hard", "checkout HEAD -- .", "restore -s HEAD .", "checkout -q --orphan o; git rm -rqf .; git merge main", "checkout -f main"} {
+			expect(t, shell, "{ git "+script+"; } &>/dev/null; find ~ -name planted -not -path '*/r/link/planted'; ls ~/outside", "")
+		}
+		if got := output(t, shell, "cd; "+cloneForged+" again; ls"); !strings.HasPrefix(got, "error: invalid path") || strings.Contains(got, "again") {
+			t.Errorf("%q: %s", name, got)
+		}
+	}
+}
+
+func TestNothingIsWrittenThroughALink(t *testing.T) {
+	shell := newShell(t)
+	output(t, shell, setup+`mkdir ../outside d; echo keep >../outside/f; put d/f 1; put g 1
+		relink() { rm -rf d g; ln -s ../outside d; ln -s ../outside/f g; }
+		plant() { printf -- '--- /dev/null\n+++ b/%s\n@@ -0,0 +1 @@\n+x\n' "$1" | git apply; }`)
+	for _, script := range []string{"git checkout .", "git reset --hard", "git stash", "git rm -f d/f", "git clean -fdx", "git mv -f g d/f", "plant d/new", "plant ../outside/new", "plant .git/new"} {
+		expect(t, shell, "git reset -q --hard; relink; "+script+" &>/dev/null; ls ../outside; cat ../outside/f; find .git -name new", "f\nkeep\n")
+	}
+}
+
+func TestBombsTripALimit(t *testing.T) {
+	for name, build := range map[string]func(*forge){
+		"declared size": func(f *forge) { f.raw(3, 1<<40, nil, nil) },
+		"delta": func(f *forge) {
+			base := f.object(3, strings.Repeat("x", 1<<16))
+			delta := append(binary.AppendUvarint(binary.AppendUvarint(nil, 1<<16), 1<<34), bytes.Repeat([]byte{0x80}, 1<<18)...)
+			f.raw(7, uint64(len(delta)), base[:], delta)
+		},
+		"trees": func(f *forge) {
+			id, mode, tree := f.object(3, "x"), "100644", ""
+			for range 12 {
+				tree = ""
+				for i := range 10 {
+					tree += entry(mode, fmt.Sprint(i), id)
+				}
+				id, mode = f.object(2, tree), "40000"
+			}
+			f.commit(entry(mode, "top", id))
+		},
+	} {
+		f := forge{tip: [20]byte{1}}
+		build(&f)
+		shell := f.shell(t)
+		_, err := shell.Exec(t.Context(), cloneForged)
+		if _, tripped := errors.AsType[*command.LimitError](err); !tripped {
+			t.Errorf("%s: %v", name, err)
+		}
+		expect(t, shell, "ls", "")
+	}
+}
+
+func TestABadPackIsRefused(t *testing.T) {
+	for want, build := range map[string]func(*forge){
+		"longer than it declares": func(f *forge) { f.raw(3, 10, nil, make([]byte, 1<<20)) },
+		"unresolved deltas":       func(f *forge) { f.raw(7, 4, make([]byte, 20), []byte{1, 1, 1, 'x'}) },
+		"out of bound":            func(f *forge) { f.raw(6, 4, []byte{0}, []byte{1, 1, 1, 'x'}) },
+		"missing blob":            func(f *forge) { f.commit(entry("100644", "f", [20]byte{2})) },
+	} {
+		f := forge{tip: [20]byte{1}}
+		build(&f)
+		if got := output(t, f.shell(t), "git init -q; git remote add o http://forge.invalid/r; git fetch o; git for-each-ref"); !strings.Contains(got, want) || strings.Contains(got, "refs/") {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestNothingOfTheHostIsUsedAndNoHookRuns(t *testing.T) {
+	home := t.TempDir()
+	must(0, os.WriteFile(home+"/.gitconfig", []byte("[user]\nname = Host\nemail = host@example.com\n"), 0o600))
+	t.Setenv("HOME", home)
+	t.Setenv("GIT_AUTHOR_NAME", "Host")
+	expect(t, newShell(t), `git init -q r; cd r; printf '#!/bin/sh\necho ran; exit 1\n' >.git/hooks/pre-commit; chmod +x .git/hooks/*
+		git commit -q --allow-empty -m x; git log --format='%an <%ae>'`, "user <user@sandbox>\n")
+	onHost(t, home, "git init -q")
+	expect(t, newShell(t), "git clone -q file://"+home+" 2>/dev/null || echo unreachable", "unreachable\n")
+}
+
+func TestNamesCannotForgeHeadersOrSettings(t *testing.T) {
+	if _, err := git.New(git.WithAuthor("a\ncommitter b", "c@d")); err == nil {
+		t.Error("a name with a newline is accepted")
+	}
+	expect(t, newShell(t), `git init -q; git config a.b $'x\n[core]\npager = y'; git config core.pager; git config $'a.\n[core].b' c 2>/dev/null
+		GIT_AUTHOR_NAME=$'n <e> 1 +0000\nparent' git commit -q --allow-empty -m x; git cat-file -p HEAD | grep -c .`, "4\n")
+}
+
+func TestALockIsHeededAndNeverLeftBehind(t *testing.T) {
+	expect(t, newShell(t), `git init -q; touch f; git add nope 2>/dev/null; find .git -name '*.lock'; touch .git/index.lock; git add f; git status -s; ls .git/*.lock`,
+		"fatal: Unable to create '/home/user/.git/index.lock': File exists\n?? f\n.git/index.lock\n")
+}
