@@ -2,9 +2,7 @@ package wasmrun
 
 import (
 	"context"
-	"encoding/binary"
 	"fmt"
-	"slices"
 	"sync"
 
 	"github.com/tetratelabs/wazero"
@@ -22,6 +20,8 @@ type Instance interface {
 	// Resume writes back what was sliced, gives the last import its result, and runs to
 	// the next. That is the zero Import at the end. The error is a trap, or the cause of ctx.
 	Resume(ctx context.Context, result uint32) (next Import, args []uint64, err error)
+	// Used is the memory of this run, which may be less than the size.
+	Used() uint64
 	Fuel() uint64
 	Close()
 }
@@ -29,20 +29,20 @@ type Instance interface {
 // Import names a function of the host.
 type Import struct{ Module, Name string }
 
+// sparePages is what earlier runs may have left unused in an instance's memory.
+const sparePages = 16
+
 func hostedProgram(name string, wasm []byte) *Program {
-	start, end, pages := memorySection(wasm)
-	if Instantiate == nil || end == 0 {
+	pages, ok := initialPages(wasm)
+	if Instantiate == nil || !ok {
 		return nil
 	}
 	interpreted := sync.OnceValues(func() (*Program, error) { return compile(wasm, wazero.NewRuntimeConfigInterpreter()) })
 	return &Program{initialMemory: int(pages) * pageSize, hosted: func(r *run) error {
 		// Growth cannot be refused, only seen at the next import. The room past the limit lets it be seen, and named.
-		most := max(2*uint64(r.limits.Memory)/pageSize, pages)
+		most := max(2*uint64(r.limits.Memory)/pageSize, pages) + sparePages
 		r.Pause() // compiling is not the program's time
-		instance := Instantiate(r.Context, fmt.Sprint(name, " ", most), func() []byte {
-			section := binary.AppendUvarint(binary.AppendUvarint([]byte{1, 1}, pages), most) // one memory, with a maximum
-			return slices.Concat(wasm[:start], []byte{byte(len(section))}, section, wasm[end:])
-		})
+		instance := Instantiate(r.Context, fmt.Sprint(name, " ", most), func() []byte { return adapt(wasm, pages, most) })
 		if instance != nil {
 			defer instance.Close()
 		} else if r.Err() != nil {
@@ -60,22 +60,6 @@ func hostedProgram(name string, wasm []byte) *Program {
 	}}
 }
 
-// memorySection finds the section that defines the memory, from its length on, and the pages that it starts with.
-func memorySection(wasm []byte) (start, end int, pages uint64) {
-	const headerSize, memoryID = 8, 5
-	for start = headerSize + 1; start < len(wasm); start = end + 1 {
-		size, n := binary.Uvarint(wasm[start:])
-		if n <= 0 || size > uint64(len(wasm)-start-n) {
-			break
-		}
-		if end = start + n + int(size); wasm[start-1] == memoryID && size > 2 {
-			pages, _ = binary.Uvarint(wasm[start+n+2 : end]) // after the count and the flags
-			return start, end, pages
-		}
-	}
-	return 0, 0, 0
-}
-
 // hostFunctions needs no lock, as there is one thread.
 var hostFunctions = map[Import]hostFunction{}
 
@@ -84,7 +68,7 @@ func (r *run) serve(instance Instance) error {
 	defer func() { r.chargeLastFuel(instance.Fuel()) }()
 	for result := uint32(0); ; {
 		next, args, err := instance.Resume(r.Context, result)
-		if !r.memory.reserve(int(instance.Size())) {
+		if !r.memory.reserve(int(instance.Used())) {
 			return wasifs.Exit(statusAbort)
 		} else if err != nil {
 			return trap{err}

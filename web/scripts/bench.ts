@@ -32,6 +32,8 @@ if (!rivals || !workloads || !data || !(runs >= 1)) {
   process.exit(2);
 }
 
+/** Every shell has whelk's default time limit. A run that takes a tenth of it is not repeated. */
+const patience = 30_000;
 const cwd = "/home/user/data";
 const rival = (name: string): string => createRequire(resolve(rivals, "package.json")).resolve(name);
 const files: Files = Object.fromEntries(
@@ -55,7 +57,7 @@ const loaders: Record<string, () => Promise<(files: Files) => Shell>> = {
     const bashkit = (await import(pathToFileURL(entry).href)) as Bashkit;
     await bashkit.initBashkit(readFileSync(join(entry, "../bashkit_wasm_bg.wasm")));
     return (files) => {
-      const bash = new bashkit.Bash({ cwd, files, maxCommands: 1e9, maxLoopIterations: 1e9, timeoutMs: 60_000, maxMemory: 1e9 });
+      const bash = new bashkit.Bash({ cwd, files, profile: "interactive", maxCommands: 1e9, maxLoopIterations: 1e9, timeoutMs: patience, maxMemory: 1e9 });
       return { run: (script) => bash.execute(script), free: () => bash.free() };
     };
   },
@@ -64,7 +66,7 @@ const loaders: Record<string, () => Promise<(files: Files) => Shell>> = {
     const limits = ["CommandCount", "LoopIterations", "AwkIterations", "SedIterations", "JqIterations", "WorkUnits", "BraceExpansionResults", "ArrayElements", "GlobOperations"];
     const executionLimits = Object.fromEntries(limits.map((name) => [`max${name}`, 1e9]));
     return (files) => {
-      const bash = new justBash.Bash({ cwd, files, executionLimits });
+      const bash = new justBash.Bash({ cwd, files, executionLimits: { ...executionLimits, maxExecutionTimeMs: patience } });
       return { run: (script) => bash.exec(script) };
     };
   },
@@ -101,7 +103,7 @@ for (const file of readdirSync(workloads).filter((name) => name.startsWith(value
   for (let run = 0; run < runs; run++) {
     for (const [name, make] of makers) {
       const fastest = best.get(name);
-      if (fastest === undefined) continue;
+      if (fastest === undefined || (run > 0 && fastest > patience / 10)) continue;
       const { ms, stdout } = await time(make, script);
       if (name === "whelk") expected ??= stdout;
       if (stdout && stdout === expected) best.set(name, Math.min(ms, fastest));
@@ -114,4 +116,4 @@ for (const file of readdirSync(workloads).filter((name) => name.startsWith(value
   console.log(`${basename(file, ".sh").padEnd(22)} ${cells.join("  ")}  ${Number.isFinite(speedup) ? `${speedup.toFixed(1)}x` : "not counted"}`);
 }
 const mean = Math.exp(speedups.reduce((sum, speedup) => sum + Math.log(speedup), 0) / speedups.length);
-console.log(`${mean.toFixed(1)}x the faster rival, by geometric mean of ${speedups.length} workloads; times are the best of ${runs}, in ms`);
+console.log(`${mean.toFixed(1)}x the faster rival, by geometric mean of ${speedups.length} workloads; times are the best of up to ${runs}, in ms`);

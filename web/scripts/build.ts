@@ -2,7 +2,10 @@
 import { execFileSync } from "node:child_process";
 import { copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { replaceFunctions } from "./replace.ts";
+import { mergeSegments } from "./segments.ts";
 import { flattenStack } from "./stack.ts";
+import { readSections, sectionIds, writeSections } from "./wasm.ts";
 
 process.chdir(join(import.meta.dirname, ".."));
 const env = { ...process.env, GOOS: "js", GOARCH: "wasm" };
@@ -10,9 +13,14 @@ const go = (...args: string[]): string => execFileSync("go", args, { env, encodi
 const read = (...path: string[]): string => readFileSync(join(...path), "utf8");
 const goRoot = go("env", "GOROOT");
 
-function buildModule(): void {
-  go("build", "-trimpath", "-buildvcs=false", "-ldflags=-w", "-o", "dist/whelk.wasm", "./wasm");
-  writeFileSync("dist/whelk.wasm", flattenStack(readFileSync("dist/whelk.wasm")));
+async function buildModule(): Promise<void> {
+  // Without -l, CountString would be inlined and could not be replaced.
+  go("build", "-trimpath", "-buildvcs=false", "-gcflags=internal/bytealg=-l", "-ldflags=-w", "-o", "dist/whelk.wasm", "./wasm");
+  const sections = readSections(readFileSync("dist/whelk.wasm"));
+  await replaceFunctions(sections, read("scripts/bytes.wat"));
+  flattenStack(sections);
+  mergeSegments(sections);
+  writeFileSync("dist/whelk.wasm", writeSections(sections.filter(({ id }) => id !== sectionIds.custom)));
 }
 
 /** The parameters hide the real globals from Go's support code, which would add to them. */
@@ -43,7 +51,7 @@ function gatherLicences(): void {
 
 rmSync("dist", { recursive: true, force: true });
 mkdirSync("dist");
-buildModule();
+await buildModule();
 wrapSupportCode();
 gatherLicences();
 copyFileSync("../guests/coreutils.wasm.zst", "dist/coreutils.wasm.zst");

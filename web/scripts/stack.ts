@@ -4,7 +4,7 @@
 // engine's frames, and a loop then calls the function whose address lies below the stack pointer. This
 // pass has functions do the same on entry, without a switch, whenever the stack pointer has left a
 // window around where that last happened. The engine's stack then stays shallow at any depth.
-import { append, join, Reader, readSections, type Section, sectionIds, signed, sized, unsigned, writeSections } from "./wasm.ts";
+import { append, functionNames, join, mapBodies, Reader, type Section, sectionIds, sectionOf, signed, sized, unsigned } from "./wasm.ts";
 
 /** In bytes of Go's stack. The smallest frame has 16, so the engine holds at most 2,048 frames. */
 const windowSize = 32 << 10;
@@ -21,14 +21,8 @@ const op = {
 };
 const noResult = 0x40;
 
-/** Returns the module with the checks added, and without its custom sections. */
-export function flattenStack(module: Uint8Array): Uint8Array {
-  const sections = readSections(module);
-  const section = (id: number): Section => {
-    const found = sections.find((s) => s.id === id);
-    if (!found) throw new Error(`the module has no section ${id}`);
-    return found;
-  };
+export function flattenStack(sections: Section[]): void {
+  const section = (id: number): Section => sectionOf(sections, id);
   const names = functionNames(sections);
   const imports = new Reader(section(sectionIds.import).content).number();
   const declared = new Reader(section(sectionIds.function).content);
@@ -51,29 +45,11 @@ export function flattenStack(module: Uint8Array): Uint8Array {
     op.if, noResult, op.localGet, 0, op.const, ...signed(firstFunction + index), op.call, ...unwind, op.return, op.end,
   ];
 
-  const code = section(sectionIds.code);
-  const reader = new Reader(code.content);
-  const bodies = reader.vector(() => reader.sized()).map((bytes, index) => {
-    if (types[index] !== goType || exempt.test(names.get(imports + index) ?? "")) return bytes;
+  mapBodies(sections, (bytes, index) => {
+    if (types[index] !== goType || exempt.test(names[index] ?? "")) return bytes;
     const body = new Reader(bytes);
     body.vector(() => [body.number(), body.number()]); // the locals
     return join([bytes.subarray(0, body.offset), check(index), body.rest()]);
   });
-  bodies.push(Uint8Array.from(unwindBody));
-  code.content = join([unsigned(bodies.length), ...bodies.map(sized)]);
-  return writeSections(sections.filter((s) => s.id !== sectionIds.custom));
-}
-
-function functionNames(sections: Section[]): Map<number, string> {
-  const ofFunctions = 1;
-  for (const { id, content } of sections) {
-    const reader = new Reader(content);
-    if (id !== sectionIds.custom || reader.name() !== "name") continue;
-    while (!reader.done) {
-      const kind = reader.number();
-      const part = new Reader(reader.sized());
-      if (kind === ofFunctions) return new Map(part.vector(() => [part.number(), part.name()]));
-    }
-  }
-  throw new Error("the module has no names of functions");
+  append(section(sectionIds.code), sized(Uint8Array.from(unwindBody)));
 }

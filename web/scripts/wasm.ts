@@ -55,7 +55,7 @@ export function join(parts: (Uint8Array | number[])[]): Uint8Array {
 
 export const sized = (bytes: Uint8Array): Uint8Array => join([unsigned(bytes.length), bytes]);
 
-export const sectionIds = { custom: 0, type: 1, import: 2, function: 3, global: 6, code: 10 };
+export const sectionIds = { custom: 0, type: 1, import: 2, function: 3, global: 6, export: 7, code: 10, data: 11 };
 
 export interface Section {
   id: number;
@@ -80,4 +80,32 @@ export function append(section: Section, entry: Uint8Array | number[]): number {
   const count = reader.number();
   section.content = join([unsigned(count + 1), reader.rest(), entry]);
   return count;
+}
+
+export function sectionOf(sections: Section[], id: number): Section {
+  const found = sections.find((section) => section.id === id);
+  if (!found) throw new Error(`the module has no section ${id}`);
+  return found;
+}
+
+export function mapBodies(sections: Section[], convert: (body: Uint8Array, index: number) => Uint8Array): void {
+  const code = sectionOf(sections, sectionIds.code);
+  const reader = new Reader(code.content);
+  const bodies = reader.vector(() => reader.sized()).map(convert);
+  code.content = join([unsigned(bodies.length), ...bodies.map(sized)]);
+}
+
+/** Names the functions that have bodies, in their order. Go names no others. */
+export function functionNames(sections: Section[]): string[] {
+  const ofFunctions = 1;
+  for (const { id, content } of sections) {
+    const reader = new Reader(content);
+    if (id !== sectionIds.custom || reader.name() !== "name") continue;
+    while (!reader.done) {
+      const kind = reader.number();
+      const part = new Reader(reader.sized());
+      if (kind === ofFunctions) return part.vector(() => [part.number(), part.name()] as const).map(([, name]) => name);
+    }
+  }
+  throw new Error("the module has no names of functions");
 }

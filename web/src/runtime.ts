@@ -46,7 +46,7 @@ const longestTimer = 2 ** 31 - 1;
 /** One instance of the Go program, which holds any number of shells. */
 export class Runtime {
   readonly #bridge: Bridge;
-  readonly #engine = new Engine();
+  readonly #engine = new Engine((request, failure, value) => this.#reply(request, failure, value));
   readonly #operations = new Map<number, Operation>();
   #requests: Request[] = [];
   /** Busy scripts that have given up the thread until the event loop has had a turn. */
@@ -197,12 +197,16 @@ export class Runtime {
     for (let request; !operation.outcome && (request = take(this.#requests) ?? take(this.#resting)); ) this.#answer(request);
   }
 
+  #reply(request: number, failure: Failure | null, value: unknown): void {
+    this.#enter(() => this.#bridge.reply(request, failure, value));
+  }
+
   #answer(request: Request): void {
-    const reply = (failure: Failure | null, value?: unknown): void => this.#enter(() => this.#bridge.reply(request.id, failure, value));
+    const reply = (failure: Failure | null, value?: unknown): void => this.#reply(request.id, failure, value);
     if (request.name === "breathe") return reply(null);
     const operation = this.#operations.get(request.operation);
     try {
-      const answer = request.name === "engine" ? this.#engine.serve(request.args) : (operation?.call.serve ?? ended)(request);
+      const answer = request.name === "compile" ? this.#engine.compile(request.args[0] as Uint8Array<ArrayBuffer>) : (operation?.call.serve ?? ended)(request);
       if (!isThenable(answer)) return reply(null, answer);
       if (operation) operation.awaiting = request;
       answer.then(

@@ -71,10 +71,10 @@ test("executeSync works beside another shell's busy loop, but not its own", asyn
 
 for (const script of [spin, "awk 'BEGIN { while (1); }'", "yes | cat >/dev/null", "echo | sed ':a;ba'", `${spin} & ${spin}`, "while :; do mine; done", "sleep 1000"]) {
   test(`the event loop turns, and a signal cancels: ${script}`, async () => {
-    using bash = new Bash({ customBuiltins: { mine: () => {} }, limits: { timeMs: Infinity, work: Infinity } });
     const controller = new AbortController();
-    setTimeout(() => controller.abort(), 50);
-    const { exitCode, error, stdout } = await bash.execute(`echo so far; ${script}`, { signal: controller.signal });
+    const customBuiltins = { mine: () => {}, arm: () => void setTimeout(() => controller.abort(), 50) };
+    using bash = new Bash({ customBuiltins, limits: { timeMs: Infinity, work: Infinity } });
+    const { exitCode, error, stdout } = await bash.execute(`echo so far; arm; ${script}`, { signal: controller.signal });
     assert.deepEqual([exitCode, error.code, stdout], [130, "CANCELLED", "so far\n"]);
     assert.equal(bash.executeSync("echo ok").stdout, "ok\n");
   });

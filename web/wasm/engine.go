@@ -15,6 +15,12 @@ import (
 //go:wasmimport engine available
 func engineAvailable() bool
 
+//go:wasmimport engine open
+func openGuest(instance, module uint32) bool
+
+//go:wasmimport engine proceed
+func proceed(instance, result, request uint32)
+
 //go:wasmimport engine read
 func readGuest(instance, address uint32, to unsafe.Pointer, size uint32)
 
@@ -25,10 +31,13 @@ func writeGuest(instance, address uint32, from unsafe.Pointer, size uint32)
 func readState(instance uint32, to unsafe.Pointer)
 
 //go:wasmimport engine close
-func closeGuest(instance uint32)
+func closeGuest(instance uint32, stopped bool)
 
 // guestModule is what the engine has compiled. It has no imports if the engine would not.
-type guestModule struct{ imports []wasmrun.Import }
+type guestModule struct {
+	index   uint32
+	imports []wasmrun.Import
+}
 
 var (
 	modules      = map[string]*guestModule{}
@@ -37,12 +46,13 @@ var (
 )
 
 type instance struct {
-	id     uint32
-	key    string
+	id uint32
+	// moving is set while the guest may still run, which rules out its reuse.
+	moving bool
 	module *guestModule
 	state  struct {
-		size, fuel uint64
-		args       [10]uint64
+		size, used, fuel uint64
+		args             [10]uint64
 	}
 	scratch *[]byte
 	copies  []guestCopy
@@ -59,26 +69,27 @@ func instantiate(ctx context.Context, key string, wasm func() []byte) wasmrun.In
 		return nil
 	}
 	if modules[key] == nil {
-		imports, err := ask(ctx, "engine", "compile", key, toBytes(wasm()))
+		compiled, err := ask(ctx, "compile", toBytes(wasm()))
 		if ctx.Err() != nil {
 			return nil
 		}
 		module := new(guestModule)
 		if err == nil { // edge runtimes and strict pages refuse to compile
-			for i := range elements(imports) {
+			module.index = uint32(compiled.Get("index").Int())
+			for i := range elements(compiled.Get("imports")) {
 				module.imports = append(module.imports, wasmrun.Import{Module: i.Get("module").String(), Name: i.Get("name").String()})
 			}
 		}
 		modules[key] = module
 	}
-	if modules[key].imports == nil {
+	if lastInstance++; modules[key].imports == nil || !openGuest(lastInstance, modules[key].index) {
 		return nil
 	}
-	lastInstance++
-	return &instance{id: lastInstance, key: key, module: modules[key], scratch: scratches.Get().(*[]byte)}
+	return &instance{id: lastInstance, module: modules[key], scratch: scratches.Get().(*[]byte)}
 }
 
 func (i *instance) Size() uint64 { return i.state.size }
+func (i *instance) Used() uint64 { return i.state.used }
 func (i *instance) Fuel() uint64 { return i.state.fuel }
 
 func (i *instance) Slice(address uint32, size uint64) []byte {
@@ -99,12 +110,13 @@ func (i *instance) Resume(ctx context.Context, result uint32) (next wasmrun.Impo
 		writeGuest(i.id, c.address, unsafe.Pointer(unsafe.SliceData(c.data)), uint32(len(c.data)))
 	}
 	i.copies, *i.scratch = i.copies[:0], (*i.scratch)[:0]
-	var argument any = result
-	action := "resume"
-	if i.state.size == 0 {
-		action, argument = "start", i.key
+	if breathe(ctx); ctx.Err() != nil {
+		return next, nil, context.Cause(ctx)
 	}
-	index, err := ask(ctx, "engine", action, i.id, argument)
+	request, replies := expect()
+	proceed(i.id, result, uint32(request))
+	index, err := await(ctx, request, replies)
+	i.moving = err != nil
 	if readState(i.id, unsafe.Pointer(&i.state)); err != nil || index.Int() < 0 {
 		return next, nil, err
 	}
@@ -112,6 +124,6 @@ func (i *instance) Resume(ctx context.Context, result uint32) (next wasmrun.Impo
 }
 
 func (i *instance) Close() {
-	closeGuest(i.id)
+	closeGuest(i.id, !i.moving)
 	scratches.Put(i.scratch)
 }

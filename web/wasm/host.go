@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"math"
 	"syscall/js"
 	"time"
 )
@@ -15,14 +16,20 @@ var (
 	lastRequest int
 )
 
+// expect numbers a request.
+func expect() (id int, replies <-chan reply) {
+	lastRequest = lastRequest%math.MaxInt32 + 1
+	channel := make(chan reply, 1)
+	awaited[lastRequest] = channel
+	return lastRequest, channel
+}
+
 // post queues a request on behalf of the operation that ctx stems from.
 func post(ctx context.Context, name string, args []any) (id int, replies <-chan reply) {
 	operation, _ := ctx.Value(operationKey{}).(int)
-	lastRequest++
-	id, channel := lastRequest, make(chan reply, 1)
-	awaited[id] = channel
+	id, replies = expect()
 	bridge.Call("request", operation, id, name, args)
-	return id, channel
+	return id, replies
 }
 
 func deliver(id int, failure, value js.Value) {
@@ -38,6 +45,10 @@ func ask(ctx context.Context, name string, args ...any) (js.Value, error) {
 		return js.Undefined(), context.Cause(ctx)
 	}
 	id, replies := post(ctx, name, args)
+	return await(ctx, id, replies)
+}
+
+func await(ctx context.Context, id int, replies <-chan reply) (js.Value, error) {
 	select {
 	case r := <-replies:
 		return r.value, failureOf(r.failure)
