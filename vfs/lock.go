@@ -19,7 +19,8 @@ type heldLock struct {
 }
 
 // Lock changes the advisory lock that f's description has on its file, as flock does, until the
-// description is closed. It never waits: on a conflict it fails with EAGAIN. The host sees no lock.
+// description is closed. It never waits: on a conflict it fails with EAGAIN, and keeps the lock that it had.
+// The host sees no lock.
 func (v *View) Lock(f *File, kind Lock) error {
 	info, err := f.Stat()
 	if err != nil {
@@ -28,15 +29,14 @@ func (v *View) Lock(f *File, kind Lock) error {
 	fs := v.FS()
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
-	fs.locks = slices.DeleteFunc(fs.locks, func(l heldLock) bool { return l.holder == f.desc || l.holder.handles.Load() == 0 })
-	if kind == Unlocked {
-		return nil
-	}
+	fs.locks = slices.DeleteFunc(fs.locks, func(l heldLock) bool { return l.holder.handles.Load() == 0 })
 	for _, l := range fs.locks {
-		if l.dev == info.Dev && l.ino == info.Ino && max(l.kind, kind) == ExclusiveLock {
+		if kind != Unlocked && l.holder != f.desc && l.dev == info.Dev && l.ino == info.Ino && max(l.kind, kind) == ExclusiveLock {
 			return EAGAIN
 		}
 	}
-	fs.locks = append(fs.locks, heldLock{info.Dev, info.Ino, f.desc, kind})
+	if fs.locks = slices.DeleteFunc(fs.locks, func(l heldLock) bool { return l.holder == f.desc }); kind != Unlocked {
+		fs.locks = append(fs.locks, heldLock{info.Dev, info.Ino, f.desc, kind})
+	}
 	return nil
 }

@@ -221,5 +221,27 @@ func (p *Process) fdFilestatSetSize(a arguments) error {
 	if err != nil {
 		return err
 	}
+	if err := p.fits(a[1]); err != nil {
+		return err
+	}
 	return d.file.Truncate(int64(a[1]))
+}
+
+func (p *Process) fits(size uint64) error {
+	if most := p.config.MaxFileSize; most > 0 && size > uint64(most) {
+		p.FileTooLarge = true
+		return vfs.EFBIG
+	}
+	return nil
+}
+
+// fdLock(fd, kind) changes a lock on the whole file to none, shared or exclusive. It never waits.
+func (p *Process) fdLock(a arguments) error {
+	d, err := p.opened(a.u32(0))
+	if err != nil {
+		return err
+	} else if a.u32(1) > uint32(vfs.ExclusiveLock) {
+		return vfs.EINVAL
+	}
+	return p.config.FS.Lock(d.file, vfs.Lock(a.u32(1)))
 }

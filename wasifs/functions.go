@@ -84,6 +84,7 @@ func whelkFunctions() []Function {
 	return []Function{
 		{"cwd_get", "iii", (*Process).cwdGet, true},
 		{"fd_dup", "ii", (*Process).fdDup, false},
+		{"fd_lock", "ii", (*Process).fdLock, true},
 		{"fd_stat", "ii", (*Process).fdStat, true},
 		{"filter_start", "iiiii", (*Process).filterStart, false},
 		{"filter_wait", "ii", (*Process).filterWait, false},

@@ -29,6 +29,8 @@ type Config struct {
 	Now        func() time.Time
 	Random     io.Reader
 	Supervisor Supervisor
+	// MaxFileSize, if set, bounds what fd_pwrite and fd_filestat_set_size make of a file.
+	MaxFileSize int64
 }
 
 // Supervisor enforces limits on a program. Any error that it returns, other
@@ -62,6 +64,9 @@ const brokenPipe = Exit(128 + 13)
 
 // Process is the host's side of one running program. It belongs to one goroutine.
 type Process struct {
+	// FileTooLarge says that the program has met Config.MaxFileSize.
+	FileTooLarge bool
+
 	config        Config
 	memory        memory
 	table         []*descriptor

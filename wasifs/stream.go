@@ -76,6 +76,9 @@ func (p *Process) fdPread(a arguments) error {
 
 func (p *Process) fdPwrite(a arguments) error {
 	return p.transfer(a, a.u32(4), func(d *descriptor, data []byte, done int) (int, error) {
+		if err := p.fits(a[3] + uint64(done+len(data))); err != nil {
+			return 0, err
+		}
 		return p.admitted(d, data, func(data []byte) (int, error) { return d.file.WriteAt(data, int64(a[3])+int64(done)) })
 	})
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // MaxMemory is the most that [WithMemory] allows.
-const MaxMemory = 256 << 20
+const MaxMemory = wasmrun.MaxMemory
 
 // Option configures an [Extension].
 type Option func(*Extension) error

@@ -18,6 +18,7 @@ func (s *settings) extensions() (options []bash.Option, err error) {
 		s.ssh.extension,
 		func() (command.Extension, error) { return s.git.extension(web) },
 		s.host.extension,
+		s.sqliteExtension,
 	} {
 		if extension, err := build(); err != nil {
 			return nil, err

@@ -34,6 +34,7 @@ type settings struct {
 	git                  gitSettings
 	ssh                  sshSettings
 	host                 hostSettings
+	sqlite               sqliteSettings
 	report               reportSettings
 	mcp                  mcpSettings
 
@@ -47,7 +48,7 @@ type mount struct {
 
 // shellFlags say what a shell is given, in any mode that makes one.
 func shellFlags() []flagGroup {
-	return []flagGroup{fileFlags(), identityFlags(), limitFlags(), policyFlags(), networkFlags(), gitFlags(), sshFlags(), hostFlags(), guestFlags()}
+	return []flagGroup{fileFlags(), identityFlags(), limitFlags(), policyFlags(), networkFlags(), gitFlags(), sqliteFlags(), sshFlags(), hostFlags(), guestFlags()}
 }
 
 func fileFlags() flagGroup {

@@ -54,6 +54,8 @@ func lookup(host, name string, functions []wasifs.Function) (params string, _ ho
 		return "i", (*run).refill
 	case "whelk.too_deep":
 		return "", func(*run, []uint64) (uint32, error) { return 0, errTooDeep }
+	case "whelk.zone_offset":
+		return "I", (*run).zoneOffset
 	case "whelk.regex_compile":
 		return "iiii", (*run).regexCompile
 	case "whelk.regex_match":

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -23,6 +24,8 @@ type Limits struct {
 	Time   time.Duration
 	Memory int
 	Output int64
+	// FileSize, if set, bounds a file that is written at offsets, as a database is.
+	FileSize int64
 	// AllOutput counts every byte against Output, not only those that the result collects.
 	AllOutput bool
 	Turns     []*Turns
@@ -31,6 +34,13 @@ type Limits struct {
 	// Flags starts the names of the program's flags that do the same.
 	Flags string
 }
+
+const (
+	// MaxMemory is the most that Limits.Memory may be.
+	MaxMemory = 256 << 20
+	// NoLimit leaves output to the shell's own limit.
+	NoLimit = math.MaxInt64
+)
 
 // The statuses of a run that did not end by itself.
 const (
@@ -53,6 +63,7 @@ type run struct {
 	memory   linearMemory
 	remote   wasifs.Remote // on the host's engine, in place of memory.data
 	patterns []*regex.Matcher
+	zone     *time.Location
 	cause    error // why the host stopped the program
 	fuel     int32 // the last batch handed out
 	hostWork int   // since the last look at the clock
@@ -78,11 +89,14 @@ func (p *Program) Run(ctx context.Context, c *command.Call, limits *Limits) erro
 	r.process = wasifs.New(wasifs.Config{
 		Args: append([]string{c.Name}, c.Args...), Env: c.Shell.Environ(), FS: c.FS,
 		Stdio: [3]*vfs.File{c.Stdin.File(), c.Stdout.File(), c.Stderr.File()},
-		Now:   c.Shell.Now, Random: c.Shell.Random(), Supervisor: r,
+		Now:   c.Shell.Now, Random: c.Shell.Random(), Supervisor: r, MaxFileSize: limits.FileSize,
 	})
 	err := r.execute(p)
 	if closeErr := r.process.Close(); closeErr != nil && (err == nil || errors.Is(err, wasifs.Exit(0))) {
 		err = closeErr
+	}
+	if r.process.FileTooLarge {
+		c.Warn("%v", r.note("file size", budget.FormatBytes(limits.FileSize), "WithSize"))
 	}
 	return r.conclude(err)
 }

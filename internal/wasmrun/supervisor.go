@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/whelk-sh/whelk/bash/command"
+	"github.com/whelk-sh/whelk/internal/dates"
 	"github.com/whelk-sh/whelk/vfs"
 )
 
@@ -120,4 +121,13 @@ func (r *run) Filter(script, file string, stdin *vfs.File) (int, error) {
 		return failure.Status(), nil
 	}
 	return status, err
+}
+
+// zoneOffset(time) returns the seconds by which the zone of $TZ is then ahead of UTC.
+func (r *run) zoneOffset(stack []uint64) (uint32, error) {
+	if r.zone == nil {
+		r.zone = dates.ZoneOf(r.call)
+	}
+	_, offset := time.Unix(int64(stack[0]), 0).In(r.zone).Zone()
+	return uint32(offset), r.Work(100)
 }

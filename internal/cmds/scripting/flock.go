@@ -96,6 +96,10 @@ func openLock(c *command.Call, name string, isDescriptor bool) (*vfs.File, error
 
 // acquire polls, less and less often, since closing a file wakes nobody.
 func acquire(ctx context.Context, c *command.Call, file *vfs.File, kind vfs.Lock, patience time.Duration) error {
+	if c.FS.Lock(file, kind) == nil {
+		return nil
+	}
+	_ = c.FS.Lock(file, vfs.Unlocked) // as Linux does, so that two holders who both wait cannot deadlock
 	for pause := 50 * time.Microsecond; ; pause = min(2*pause, 10*time.Millisecond) {
 		if err := c.FS.Lock(file, kind); !errors.Is(err, vfs.EAGAIN) || patience <= 0 {
 			return err
