@@ -37,13 +37,15 @@ func BenchmarkBesideGit(b *testing.B) {
 		dir := b.TempDir()
 		must(0, os.WriteFile(dir+"/stream", []byte(history(size[0], size[1])), 0o600))
 		onHost(b, dir, "git init -qb main r; cd r; git fast-import <../stream; git -c gc.auto=0 repack -adf; git reset --hard; sleep 1; git status")
+		address := serve(b, backend(dir).ServeHTTP)
 		for _, job := range [][2]string{
 			{"status", "status"}, {"log", "log --oneline"}, {"log-p", "log -p -500"}, {"log-path", "log --oneline -- d1/e0/f1"}, {"diff", "diff HEAD~9 --stat"},
 			{"blame", "blame d0/e0/f0"}, {"grep", "grep -c 'file 7,'"}, {"checkout", "checkout -q HEAD~9; git checkout -q main"},
-			{"commit", "commit -qam x --allow-empty"}, {"clone", "clone -q --no-checkout file://$PWD ../c; rm -rf ../c"},
+			{"commit", "commit -qam x --allow-empty"}, {"add", "rm -rq --cached .; git add ."},
+			{"clone", "clone -qn " + address + "/r ../c; rm -rf ../c"}, {"clone-path", "clone -q . ../c; rm -rf ../c"},
 		} {
 			b.Run(fmt.Sprintf("%d-files/%s", size[0], job[0]), func(b *testing.B) {
-				shell := mounted(b, dir, vfs.MountWritable)
+				shell := mounted(b, dir, vfs.MountWritable, reaching(address))
 				output(b, shell, "cd r")
 				script := "set -e; git -c gc.auto=0 -c user.name=a -c user.email=a@b " + job[1]
 				ours, theirs := time.Hour, time.Hour

@@ -66,10 +66,10 @@ func onHost(t testing.TB, dir, script string) string {
 	return string(must(host.Output()))
 }
 
-func mounted(t testing.TB, dir string, mode vfs.MountMode) *bash.Shell {
+func mounted(t testing.TB, dir string, mode vfs.MountMode, options ...bash.Option) *bash.Shell {
 	backend := must(hostfs.Open(dir))
 	t.Cleanup(func() { _ = backend.Close() })
-	return newShell(t, bash.WithMount("/mnt", backend, mode), bash.WithDir("/mnt"))
+	return newShell(t, append(options, bash.WithMount("/mnt", backend, mode), bash.WithDir("/mnt"))...)
 }
 
 const inspection = `git status --porcelain; git ls-files -s; git log --all --graph --stat --decorate; git stash list; git diff HEAD; git blame -s HEAD -- f`

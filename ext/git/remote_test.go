@@ -16,6 +16,7 @@ import (
 	"github.com/whelk-sh/whelk/ext/git"
 	exthttp "github.com/whelk-sh/whelk/ext/http"
 	"github.com/whelk-sh/whelk/netpolicy"
+	"github.com/whelk-sh/whelk/vfs"
 )
 
 // hub serves hub.git, in the directory that it returns, with the real git http-backend.
@@ -23,20 +24,26 @@ func hub(t *testing.T) (http.Handler, string) {
 	dir := t.TempDir()
 	onHost(t, dir, setup+`project; git tag -am one v1; fork; cd ..; git clone -q --bare r hub.git; cd hub.git; git config http.receivepack true
 		printf '#!/bin/sh\n[ "$1" != refs/heads/locked ] || { echo no entry; exit 1; }\n' >hooks/update; chmod +x hooks/update`)
-	return &cgi.Handler{Path: must(exec.LookPath("git")), Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + dir, "GIT_HTTP_EXPORT_ALL=1", "GIT_CONFIG_NOSYSTEM=1"}}, dir
+	return backend(dir), dir
 }
 
-func serve(t *testing.T, handler http.HandlerFunc) string {
+func backend(dir string) http.Handler {
+	return &cgi.Handler{Path: must(exec.LookPath("git")), Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + dir, "GIT_HTTP_EXPORT_ALL=1", "GIT_CONFIG_NOSYSTEM=1"}}
+}
+
+func serve(t testing.TB, handler http.HandlerFunc) string {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	return server.URL
 }
 
-func online(t *testing.T, rule string, options ...exthttp.Option) *bash.Shell {
+func reaching(rule string, options ...exthttp.Option) bash.Option {
 	web := must(exthttp.New(must(netpolicy.New(netpolicy.Allow(rule))), options...))
-	shell := must(bash.New(bash.WithExtension(must(git.New(git.WithTransport(web.Transport()))))))
-	t.Cleanup(func() { _ = shell.Close() })
-	return shell
+	return bash.WithExtension(must(git.New(git.WithTransport(web.Transport()))))
+}
+
+func online(t *testing.T, rule string, options ...exthttp.Option) *bash.Shell {
+	return newShell(t, reaching(rule, options...))
 }
 
 func TestRemotesBehaveAsWithRealGit(t *testing.T) {
@@ -122,4 +129,13 @@ func TestAStalledServerIsLeftWhenTheCallEnds(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	expect(t, shell, "ls -A", "")
+}
+
+func TestRealGitAcceptsAClone(t *testing.T) {
+	backend, _ := hub(t)
+	address, dir := serve(t, backend.ServeHTTP), t.TempDir()
+	expect(t, mounted(t, dir, vfs.MountWritable, reaching(address)), "git clone -q "+address+"/hub.git a; git clone -q --depth 2 "+address+"/hub.git b; git clone -q a c", "")
+	if got := onHost(t, dir, "for r in a b c; do git -C $r fsck --strict --no-dangling; git -C $r status -s; git -C $r rev-list --count HEAD; done"); got != "5\n2\n5\n" {
+		t.Error(got)
+	}
 }

@@ -160,7 +160,7 @@ func (g *git) planFetch(name string, specs []string, refs []repo.Ref) (list []fe
 	return append(list, tracked...)
 }
 
-// download fetches what is missing of list, and checks that nothing is then.
+// download fetches what is missing of list, and checks that a server left nothing out.
 func (g *git) download(server remote.Remote, list []fetched, depth int) {
 	var tips, wants []repo.ID
 	for _, f := range list {
@@ -171,7 +171,9 @@ func (g *git) download(server remote.Remote, list []fetched, depth int) {
 	if slices.SortFunc(wants, func(a, b repo.ID) int { return slices.Compare(a[:], b[:]) }); wants != nil {
 		server.Fetch(slices.Compact(wants), depth)
 	}
-	g.Objects(tips, g.CommitsOf(g.Refs("refs/")))
+	if _, local := server.(remote.Local); !local {
+		g.Objects(tips, g.CommitsOf(g.Refs("refs/")))
+	}
 }
 
 // followTags fetches the new tags that point into the history that is here.

@@ -185,7 +185,7 @@ func (l *logger) showObject(text string, id repo.ID) {
 		repo.Must(l.out.Write(data))
 	case repo.TreeKind:
 		g.printf("tree %s\n\n", text)
-		for _, e := range g.Tree(id) {
+		for e := range g.Tree(id) {
 			g.printf("%s%s\n", e.Path, either(e.Mode == repo.ModeTree, "/", ""))
 		}
 	default:

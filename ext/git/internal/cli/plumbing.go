@@ -135,7 +135,7 @@ func (g *git) listTree(o *options, tree repo.ID, dir string, wanted []string) {
 	if len(dir) > vfs.MaxPath {
 		repo.Die("tree %s is nested too deeply", tree)
 	}
-	for _, e := range g.Tree(tree) {
+	for e := range g.Tree(tree) {
 		name, isTree := dir+e.Path, e.Mode == repo.ModeTree
 		leads := isTree && slices.ContainsFunc(wanted, func(w string) bool { return strings.HasPrefix(w, name+"/") })
 		if !leads && !slices.ContainsFunc(wanted, func(w string) bool { return repo.Within(name, strings.TrimSuffix(w, "/")) }) {
@@ -185,7 +185,7 @@ func (g *git) catFile(args []string) {
 	case o.has("s"):
 		g.printf("%d\n", len(data))
 	case o.has("p") && kind == repo.TreeKind:
-		for _, e := range g.Tree(id) {
+		for e := range g.Tree(id) {
 			g.printTreeEntry(o, e, e.Path)
 		}
 	default:

@@ -47,7 +47,9 @@ func (l Local) Fetch(wants []repo.ID, depth int) {
 		repo.Check(repo.Unsupported("a shallow fetch from a path"))
 	}
 	defer l.There.Scope()()
-	l.Here.AddPack(l.There.MakePack(l.There.Objects(wants, l.There.CommitsOf(l.Here.Refs("refs/")))))
+	if refs := l.Here.Refs("refs/"); len(refs) > 0 || !l.Here.CopyObjects(l.There) {
+		l.Here.AddPack(l.There.MakePack(l.There.Objects(wants, l.There.CommitsOf(refs))))
+	}
 	if edge := maps.Clone(l.There.Shallow()); len(edge) > 0 {
 		maps.DeleteFunc(edge, func(id repo.ID, _ bool) bool { return !l.Here.Has(id) })
 		maps.Copy(edge, l.Here.Shallow())

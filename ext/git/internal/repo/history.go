@@ -195,7 +195,7 @@ func (r *Repo) Objects(tips, known []ID) []ID {
 		defer r.Scope()()
 		r.Keep(80)
 		found[id] = wanted
-		for _, e := range r.Tree(id) {
+		for e := range r.Tree(id) {
 			if _, seen := found[e.ID]; e.Mode == ModeTree {
 				addTree(e.ID, wanted, depth+1)
 			} else if !seen && e.Mode != ModeSubmodule {

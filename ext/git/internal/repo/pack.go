@@ -2,6 +2,7 @@ package repo
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"hash/crc32"
 	"io"
@@ -30,6 +31,23 @@ type pack struct {
 	file  *vfs.File
 	index []byte
 	count int
+
+	window      []byte // of the file, since objects that are read together lie together
+	windowStart int64
+}
+
+const windowSize = 16 << 10
+
+// ReadAt may return less than is asked for, which suits the buffered reader above it.
+func (p *pack) ReadAt(out []byte, offset int64) (int, error) {
+	if offset < p.windowStart || offset >= p.windowStart+int64(len(p.window)) {
+		p.windowStart = offset &^ (windowSize/2 - 1)
+		n, err := p.file.ReadAt(p.window[:windowSize], p.windowStart)
+		if p.window = p.window[:n]; offset >= p.windowStart+int64(n) {
+			return 0, cmp.Or(err, io.EOF)
+		}
+	}
+	return copy(out, p.window[offset-p.windowStart:]), nil
 }
 
 type place struct {
@@ -40,7 +58,7 @@ type place struct {
 func (r *Repo) openPack(name string) {
 	defer r.Scope()()
 	index, _ := r.ReadFile(name + ".idx")
-	r.Keep(len(index))
+	r.Keep(len(index) + windowSize)
 	if len(index) < indexHeader || string(index[:8]) != "\xfftOc\x00\x00\x00\x02" {
 		Die("index file %s.idx is not of version 2", name)
 	}
@@ -51,7 +69,7 @@ func (r *Repo) openPack(name string) {
 	file, err := r.FS.OpenFile(name+".pack", vfs.ReadOnly|vfs.NonBlock, 0)
 	if !missing(err) {
 		checkFile(err, "unable to open", name+".pack")
-		r.packs = append(r.packs, &pack{file, index, int(count)})
+		r.packs = append(r.packs, &pack{file: file, index: index, count: int(count), window: make([]byte, 0, windowSize)})
 	}
 }
 
@@ -148,7 +166,7 @@ func (r *Repo) unpack(at place) (o object) {
 		if o, found = r.cache[at]; found {
 			break
 		}
-		e := r.readEntry(r.buffered(io.NewSectionReader(at.pack.file, at.offset, math.MaxInt64-max(at.offset, 0))), at.offset)
+		e := r.readEntry(r.buffered(io.NewSectionReader(at.pack, at.offset, math.MaxInt64-max(at.offset, 0))), at.offset)
 		if o = e.object; !e.kind.IsDelta() {
 			if o.kind == TreeKind || deltas != nil {
 				r.remember(at, o)
@@ -297,6 +315,12 @@ func (x *indexer) resolve(start int64, id ID, base object, depth int) {
 // MakePack packs objects, each whole.
 func (r *Repo) MakePack(ids []ID) []byte {
 	out := bytes.NewBuffer(binary.BigEndian.AppendUint32([]byte("PACK\x00\x00\x00\x02"), uint32(len(ids))))
+	offsets := map[ID]int64{}
+	for _, id := range ids {
+		at, _ := r.findPacked(id)
+		offsets[id] = at.offset
+	}
+	slices.SortStableFunc(ids, func(a, b ID) int { return cmp.Compare(offsets[a], offsets[b]) }) // so that bases are still cached
 	for _, id := range ids {
 		release, before := r.Scope(), out.Cap()
 		kind, data := r.Read(id)

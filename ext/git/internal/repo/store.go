@@ -241,6 +241,29 @@ func (r *Repo) writeStored(name string, data []byte) {
 	r.install(temporary, name)
 }
 
+// CopyObjects copies the whole store of another repository, file by file, unless that borrows from a third.
+func (r *Repo) CopyObjects(from *Repo) bool {
+	if from.openStore(); len(from.dirs) > 1 {
+		return false
+	}
+	r.openStore()
+	for _, dir := range r.ReadDir(from.dirs[0]) {
+		for _, file := range slices.Backward(r.ReadDir(from.dirs[0] + "/" + dir.Name)) { // a pack before its index
+			name, release := "/"+dir.Name+"/"+file.Name, r.Scope()
+			base, isIndex := strings.CutSuffix(name, ".idx")
+			if _, loose := ParseID(dir.Name + file.Name); loose || isIndex || path.Ext(name) == ".pack" {
+				data, _ := r.ReadFile(from.dirs[0] + name)
+				r.writeStored(r.dirs[0]+name, data)
+			}
+			if release(); isIndex {
+				r.openPack(r.dirs[0] + base)
+			}
+		}
+	}
+	clear(r.loose)
+	return true
+}
+
 // withPrefix lists the objects whose names start with at least two hexadecimal digits.
 func (r *Repo) withPrefix(prefix string) (ids []ID) {
 	low, ok := ParseID((prefix + strings.Repeat("0", 40))[:40])

@@ -54,55 +54,68 @@ func (e Entry) Kind() Kind {
 	return BlobKind
 }
 
-// Tree lists a tree, with names for paths. The zero ID is an empty one.
-func (r *Repo) Tree(id ID) []Entry {
-	if id.IsZero() {
-		return nil
-	}
+func (r *Repo) treeData(id ID) []byte {
 	data, drafted := r.drafts[id]
-	if !drafted {
+	if !drafted && !id.IsZero() {
 		data = r.ReadAs(TreeKind, id)
 	}
-	r.Reserve((len(data)/28 + 1) * entrySize)
-	entries := make([]Entry, 0, len(data)/32+1)
-	for len(data) > 0 {
-		space, nul := bytes.IndexByte(data, ' '), bytes.IndexByte(data, 0)
-		mode, err := strconv.ParseUint(gnu.View(data[:max(space, 0)]), 8, 32)
-		if err != nil || nul <= space+1 || nul+1+idSize > len(data) {
-			Die("tree %s is corrupt", id)
-		}
-		e := Entry{Path: gnu.View(data[space+1 : nul]), ID: ID(data[nul+1:]), Mode: vfs.Mode(mode).Type()}
-		switch {
-		case e.Mode == vfs.ModeRegular && mode&0o100 != 0:
-			e.Mode = ModeExecutable
-		case e.Mode == vfs.ModeRegular:
-			e.Mode = ModeFile
-		case e.Mode != ModeTree && e.Mode != ModeLink:
-			e.Mode = ModeSubmodule
-		}
-		entries, data = append(entries, e), data[nul+1+idSize:]
+	r.Work(len(data))
+	return data
+}
+
+// cutEntry reads the first entry of a tree, with its name for a path.
+func cutEntry(data []byte) (e Entry, rest []byte) {
+	at := 0
+	for ; at < len(data) && '0' <= data[at] && data[at] <= '7'; at++ {
+		e.Mode = e.Mode<<3 | vfs.Mode(data[at]-'0')
 	}
-	r.Work(40 * len(entries))
-	return entries
+	nul := bytes.IndexByte(data, 0)
+	if at == 0 || nul <= at+1 || data[at] != ' ' || nul+1+idSize > len(data) {
+		Die("a tree is corrupt")
+	}
+	switch e.Path, e.ID = gnu.View(data[at+1:nul]), ID(data[nul+1:]); {
+	case e.Mode.IsRegular() && e.Mode&0o100 != 0:
+		e.Mode = ModeExecutable
+	case e.Mode.IsRegular():
+		e.Mode = ModeFile
+	case e.Mode.IsDir() || e.Mode.IsSymlink():
+		e.Mode = e.Mode.Type()
+	default:
+		e.Mode = ModeSubmodule
+	}
+	return e, data[nul+1+idSize:]
+}
+
+// Tree yields the entries of a tree, which is read into the current scope. The zero ID is an empty one.
+func (r *Repo) Tree(id ID) iter.Seq[Entry] {
+	return func(yield func(Entry) bool) {
+		var e Entry
+		for data := r.treeData(id); len(data) > 0; {
+			if e, data = cutEntry(data); !yield(e) {
+				return
+			}
+		}
+	}
 }
 
 // Lookup finds a path in a tree.
 func (r *Repo) Lookup(tree ID, name string) Entry {
 	defer r.Scope()()
-	e := Entry{ID: tree, Mode: ModeTree}
+	found := Entry{ID: tree, Mode: ModeTree}
 	for part := range strings.FieldsFuncSeq(name, func(c rune) bool { return c == '/' }) {
-		if e.Mode != ModeTree {
-			return Entry{}
+		dir := found
+		if found = (Entry{}); dir.Mode != ModeTree {
+			break
 		}
-		entries := r.Tree(e.ID)
-		i := slices.IndexFunc(entries, func(e Entry) bool { return e.Path == part })
-		if i < 0 {
-			return Entry{}
+		for e := range r.Tree(dir.ID) {
+			if e.Path == part {
+				found = e
+				break
+			}
 		}
-		e = entries[i]
 	}
-	e.Path = name
-	return e
+	found.Path = name
+	return found
 }
 
 // Files lists the files of a tree that match, in the order of the index.
@@ -138,8 +151,13 @@ func (r *Repo) compareTrees(dir string, from, to ID, paths *Pathspec, visit func
 		Die("a path in tree %s is longer than %d bytes", to, vfs.MaxPath)
 	}
 	defer r.Scope()()
-	for before, after := range join(r.Tree(from), r.Tree(to), treeOrder) {
-		if before.Same(after) {
+	for a, b := r.treeData(from), r.treeData(to); len(a)+len(b) > 0; {
+		if n := bytes.IndexByte(a, 0) + 1 + idSize; n > idSize && n <= len(a) && bytes.HasPrefix(b, a[:n]) {
+			a, b = a[n:], b[n:]
+			continue
+		}
+		var before, after Entry
+		if before, after, a, b = cutPair(a, b); before.Same(after) {
 			continue
 		}
 		name := dir + max(before.Path, after.Path)
@@ -153,6 +171,22 @@ func (r *Repo) compareTrees(dir string, from, to ID, paths *Pathspec, visit func
 		}
 	}
 	return true
+}
+
+// cutPair takes the entry that comes first from whichever of two trees have it.
+func cutPair(a, b []byte) (before, after Entry, restA, restB []byte) {
+	if len(a) > 0 {
+		before, restA = cutEntry(a)
+	}
+	if len(b) > 0 {
+		after, restB = cutEntry(b)
+	}
+	if order := treeOrder(&before, &after); len(a) > 0 && len(b) > 0 && order < 0 {
+		return before, Entry{}, restA, b
+	} else if len(a) > 0 && len(b) > 0 && order > 0 {
+		return Entry{}, after, a, restB
+	}
+	return before, after, restA, restB
 }
 
 // treeOrder sorts a directory as if its name ended in a slash.
@@ -173,16 +207,12 @@ func treeOrder(a, b *Entry) int {
 }
 
 // Pairs lines up two sorted lists by path. A side that lacks the file has only its path.
-func Pairs(a, b []Entry) iter.Seq2[Entry, Entry] {
-	return join(a, b, func(a, b *Entry) int { return strings.Compare(a.Path, b.Path) })
-}
-
-func join(left, right []Entry, compare func(a, b *Entry) int) iter.Seq2[Entry, Entry] {
+func Pairs(left, right []Entry) iter.Seq2[Entry, Entry] {
 	return func(yield func(Entry, Entry) bool) {
 		for a, b, more := left, right, true; more && len(a)+len(b) > 0; {
 			order := len(b) - len(a)
 			if len(a) > 0 && len(b) > 0 {
-				order = compare(&a[0], &b[0])
+				order = strings.Compare(a[0].Path, b[0].Path)
 			}
 			switch {
 			case order < 0:
