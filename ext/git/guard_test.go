@@ -166,3 +166,31 @@ func TestALockIsHeededAndNeverLeftBehind(t *testing.T) {
 	expect(t, newShell(t), `git init -q; touch f; git add nope 2>/dev/null; find .git -name '*.lock'; touch .git/index.lock; git add f; git status -s; ls .git/*.lock`,
 		"fatal: Unable to create '/home/user/.git/index.lock': File exists\n?? f\n.git/index.lock\n")
 }
+
+// canned answers with its first text, and to a POST with its second.
+type canned [2]string
+
+func (c canned) RoundTrip(request *http.Request) (*http.Response, error) {
+	kind, body := "advertisement", c[0]
+	if request.Method == http.MethodPost {
+		kind, body = "result", c[1]
+	}
+	header := http.Header{"Content-Type": {"application/x-git-upload-pack-" + kind}}
+	return &http.Response{StatusCode: http.StatusOK, Header: header, Body: io.NopCloser(strings.NewReader(body))}, nil
+}
+
+func FuzzACloneIsWholeOrAbsent(f *testing.F) {
+	var pack forge
+	pack.commit(entry("100644", "f", pack.object(3, "x")))
+	answer := func(method string) string {
+		return string(must(io.ReadAll(must(pack.RoundTrip(&http.Request{Method: method})).Body))) //nolint:bodyclose // it is a string
+	}
+	f.Add(answer(http.MethodGet), answer(http.MethodPost))
+	f.Fuzz(func(t *testing.T, refs, result string) {
+		shell := newShell(t, bash.WithExtension(must(git.New(git.WithTransport(canned{refs, result})))))
+		got := output(t, shell, "if "+cloneForged+"; then git -C r log --all --stat >/dev/null || echo '[broken]'; rm -rf r; fi; ls -A | sed 's/^/[left]/'")
+		if strings.Contains(got, "[broken]") || strings.Contains(got, "[left]") || strings.Contains(got, "internal error") {
+			t.Error(got)
+		}
+	})
+}

@@ -10,6 +10,25 @@ import (
 	"github.com/whelk-sh/whelk/ext/git/internal/repo"
 )
 
+func (g *git) init(args []string) {
+	o := g.parse(args, "quiet|q b|initial-branch=NAME bare")
+	dir, bare := g.absolute(o.between(0, 1, "init [-b <branch>] [--bare] [<directory>]")[0]), o.has("bare")
+	if g.gitDir+g.call.Getenv("GIT_DIR") != "" {
+		unsupported("init with GIT_DIR")
+	}
+	if g.Open(dir) && (g.Root == "") == bare {
+		if o.has("b") {
+			g.warn("warning: re-init: ignored --initial-branch=%s", o.value("b"))
+		}
+		g.say("Reinitialized existing Git repository in %s/\n", g.Dir)
+		return
+	}
+	g.Init(dir, cmp.Or(o.value("b"), g.defaultBranch()), bare)
+	g.say("Initialized empty Git repository in %s/\n", g.Dir)
+}
+
+func (g *git) defaultBranch() string { return cmp.Or(g.Config.Get("init.defaultbranch"), "master") }
+
 func (g *git) clone(args []string) {
 	o := g.parse(args, "b|branch=NAME o|origin=NAME depth=N single-branch no-single-branch no-tags n|no-checkout bare c|config=SETTING quiet|q progress no-progress "+
 		"!mirror !recurse-submodules|recursive !filter=FILTER")
