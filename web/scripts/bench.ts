@@ -12,6 +12,7 @@ const usage = `Usage: node scripts/bench.ts [--runs N] [--only PREFIX] RIVALS WO
   DATA       the text files that they start among`;
 
 type Files = Record<string, string>;
+type Maker = (files: Files, timeMs: number) => Shell;
 interface Shell {
   run(script: string): Promise<{ stdout: string }>;
   free?(): void;
@@ -32,8 +33,10 @@ if (!rivals || !workloads || !data || !(runs >= 1)) {
   process.exit(2);
 }
 
-/** Every shell has whelk's default time limit. A run that takes a tenth of it is not repeated. */
-const patience = 30_000;
+/** The time limit of a run, in ms. A rival gets less once the other has given the right output. */
+const patience = 120_000;
+/** A run that takes longer is not repeated. */
+const longRun = 1500;
 const cwd = "/home/user/data";
 const rival = (name: string): string => createRequire(resolve(rivals, "package.json")).resolve(name);
 const files: Files = Object.fromEntries(
@@ -44,11 +47,11 @@ const files: Files = Object.fromEntries(
 );
 
 /** Each loads its package, and gives a maker of shells whose limits are out of the way. */
-const loaders: Record<string, () => Promise<(files: Files) => Shell>> = {
+const loaders: Record<string, () => Promise<Maker>> = {
   async whelk() {
     await init();
-    return (files) => {
-      const bash = new Bash({ cwd, files });
+    return (files, timeMs) => {
+      const bash = new Bash({ cwd, files, limits: { timeMs } });
       return { run: (script) => bash.execute(script), free: () => bash.close() };
     };
   },
@@ -56,8 +59,8 @@ const loaders: Record<string, () => Promise<(files: Files) => Shell>> = {
     const entry = rival("@everruns/bashkit-wasm");
     const bashkit = (await import(pathToFileURL(entry).href)) as Bashkit;
     await bashkit.initBashkit(readFileSync(join(entry, "../bashkit_wasm_bg.wasm")));
-    return (files) => {
-      const bash = new bashkit.Bash({ cwd, files, profile: "interactive", maxCommands: 1e9, maxLoopIterations: 1e9, timeoutMs: patience, maxMemory: 1e9 });
+    return (files, timeMs) => {
+      const bash = new bashkit.Bash({ cwd, files, profile: "interactive", maxCommands: 1e9, maxLoopIterations: 1e9, timeoutMs: timeMs, maxMemory: 1e9 });
       return { run: (script) => bash.execute(script), free: () => bash.free() };
     };
   },
@@ -65,33 +68,34 @@ const loaders: Record<string, () => Promise<(files: Files) => Shell>> = {
     const justBash = (await import(pathToFileURL(rival("just-bash")).href)) as JustBash;
     const limits = ["CommandCount", "LoopIterations", "AwkIterations", "SedIterations", "JqIterations", "WorkUnits", "BraceExpansionResults", "ArrayElements", "GlobOperations"];
     const executionLimits = Object.fromEntries(limits.map((name) => [`max${name}`, 1e9]));
-    return (files) => {
-      const bash = new justBash.Bash({ cwd, files, executionLimits: { ...executionLimits, maxExecutionTimeMs: patience } });
+    return (files, timeMs) => {
+      const bash = new justBash.Bash({ cwd, files, executionLimits: { ...executionLimits, maxExecutionTimeMs: timeMs } });
       return { run: (script) => bash.exec(script) };
     };
   },
 };
 
-interface Timing {
-  ms: number;
-  stdout: string | undefined;
+/** The processor time of this thread in ms, which other programs disturb less than they do the clock. */
+function threadTime(): number {
+  const { user, system } = process.threadCpuUsage();
+  return (user + system) / 1000;
 }
 
-async function time(make: (files: Files) => Shell, script: string): Promise<Timing> {
-  const shell = make(files);
-  const start = performance.now();
+async function time(make: Maker, script: string, limit: number): Promise<{ ms: number; elapsed: number; stdout: string | undefined }> {
+  const shell = make(files, limit);
+  const [start, startTime] = [performance.now(), threadTime()];
   const result = await shell.run(script).catch(() => undefined);
-  const ms = performance.now() - start;
+  const timing = { ms: threadTime() - startTime, elapsed: performance.now() - start, stdout: result?.stdout };
   shell.free?.();
-  return { ms, stdout: result?.stdout };
+  return timing;
 }
 
-const makers = new Map<string, (files: Files) => Shell>();
+const makers = new Map<string, Maker>();
 for (const [name, load] of Object.entries(loaders)) {
-  const start = performance.now();
+  const start = threadTime();
   const make = await load();
-  await make({}).run("echo hi");
-  console.log(`${name}: ${Math.round(performance.now() - start)} ms from loading to the first result`);
+  await make({}, patience).run("echo hi");
+  console.log(`${name}: ${Math.round(threadTime() - start)} ms from loading to the first result`);
   makers.set(name, make);
 }
 
@@ -99,21 +103,29 @@ const speedups: number[] = [];
 for (const file of readdirSync(workloads).filter((name) => name.startsWith(values.only) && name.endsWith(".sh"))) {
   const script = readFileSync(join(workloads, file), "utf8");
   const best = new Map([...makers.keys()].map((name) => [name, Infinity]));
+  const stopped = new Set<string>();
   let expected: string | undefined;
+  let limit = patience;
   for (let run = 0; run < runs; run++) {
     for (const [name, make] of makers) {
       const fastest = best.get(name);
-      if (fastest === undefined || (run > 0 && fastest > patience / 10)) continue;
-      const { ms, stdout } = await time(make, script);
+      if (fastest === undefined || (run > 0 && fastest > longRun)) continue;
+      const allowed = run === 0 ? limit : patience;
+      const { ms, elapsed, stdout } = await time(make, script, allowed);
       if (name === "whelk") expected ??= stdout;
-      if (stdout && stdout === expected) best.set(name, Math.min(ms, fastest));
-      else best.delete(name);
+      if (stdout && stdout === expected) {
+        best.set(name, Math.min(ms, fastest));
+        if (name !== "whelk") limit = Math.min(Math.ceil(1.5 * elapsed) + 10_000, limit);
+      } else {
+        best.delete(name);
+        if (elapsed >= allowed) stopped.add(name);
+      }
     }
   }
   const speedup = Math.min(...[...best].filter(([name]) => name !== "whelk").map(([, ms]) => ms)) / (best.get("whelk") ?? NaN);
   if (Number.isFinite(speedup)) speedups.push(speedup);
-  const cells = [...makers.keys()].map((name) => `${name} ${(best.get(name)?.toFixed(1) ?? "differs").padStart(8)}`);
+  const cells = [...makers.keys()].map((name) => `${name} ${(best.get(name)?.toFixed(1) ?? (stopped.has(name) ? "stopped" : "differs")).padStart(8)}`);
   console.log(`${basename(file, ".sh").padEnd(22)} ${cells.join("  ")}  ${Number.isFinite(speedup) ? `${speedup.toFixed(1)}x` : "not counted"}`);
 }
 const mean = Math.exp(speedups.reduce((sum, speedup) => sum + Math.log(speedup), 0) / speedups.length);
-console.log(`${mean.toFixed(1)}x the faster rival, by geometric mean of ${speedups.length} workloads; times are the best of up to ${runs}, in ms`);
+console.log(`${mean.toFixed(1)}x the faster rival, by geometric mean of ${speedups.length} workloads; times are the best of up to ${runs}, in ms of the thread`);
