@@ -19,6 +19,7 @@ func (s *settings) extensions() (options []bash.Option, err error) {
 		func() (command.Extension, error) { return s.git.extension(web) },
 		s.host.extension,
 		s.sqliteExtension,
+		s.jsExtension,
 	} {
 		if extension, err := build(); err != nil {
 			return nil, err

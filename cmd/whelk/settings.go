@@ -35,6 +35,7 @@ type settings struct {
 	ssh                  sshSettings
 	host                 hostSettings
 	sqlite               sqliteSettings
+	js                   jsSettings
 	report               reportSettings
 	mcp                  mcpSettings
 
@@ -48,7 +49,7 @@ type mount struct {
 
 // shellFlags say what a shell is given, in any mode that makes one.
 func shellFlags() []flagGroup {
-	return []flagGroup{fileFlags(), identityFlags(), limitFlags(), policyFlags(), networkFlags(), gitFlags(), sqliteFlags(), sshFlags(), hostFlags(), guestFlags()}
+	return []flagGroup{fileFlags(), identityFlags(), limitFlags(), policyFlags(), networkFlags(), gitFlags(), sqliteFlags(), jsFlags(), sshFlags(), hostFlags(), guestFlags()}
 }
 
 func fileFlags() flagGroup {

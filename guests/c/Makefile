@@ -1,12 +1,12 @@
-# Builds the guests that are written in C, from Debian's source packages. See docs/guest.md.
+# Builds the guests that are written in C, from pinned source packages. See docs/guest.md.
 #
-#   make          rebuild those whose sources changed (needs apt, rustup and the packages in NEEDS)
+#   make          rebuild those whose sources changed (needs apt, npm, rustup and the packages in NEEDS)
 #   make check    fail if one is out of date (needs nothing)
 
 export LC_ALL := C
 
 NEEDS := clang-22 lld-22 libclang-rt-22-dev-wasm32 wasi-libc
-GUESTS := sqlite
+GUESTS := js sqlite
 SHA256 := $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
 MIRROR = $(shell apt-get indextargets --format '$$(REPO_URI)' 'Label: Debian' | head -n 1)
 PACKER ?= ../build/target/packer/packer

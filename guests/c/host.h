@@ -1,4 +1,4 @@
-// What the host's module "whelk" adds to WASI. Each function but zone_offset returns an errno.
+// What the host's module "whelk" adds to WASI. A function returns an errno unless it says otherwise.
 #pragma once
 
 #include <stddef.h>
@@ -23,3 +23,6 @@ HOST(path_chmod)(const char *path, size_t length, int mode);
 HOST(path_stat)(int fd, int follow, const char *path, size_t length, host_stat *stat);
 // The seconds by which the zone of $TZ is ahead of UTC at a time.
 HOST(zone_offset)(int64_t time);
+// Sends the extension a request, and returns the size of its answer, which host_answer then stores.
+HOST(request)(const void *request, size_t size);
+HOST(answer)(void *buffer);

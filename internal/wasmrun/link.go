@@ -54,6 +54,10 @@ func lookup(host, name string, functions []wasifs.Function) (params string, _ ho
 		return "i", (*run).refill
 	case "whelk.too_deep":
 		return "", func(*run, []uint64) (uint32, error) { return 0, errTooDeep }
+	case "whelk.request":
+		return "ii", (*run).request
+	case "whelk.answer":
+		return "i", (*run).takeAnswer
 	case "whelk.zone_offset":
 		return "I", (*run).zoneOffset
 	case "whelk.regex_compile":

@@ -33,6 +33,8 @@ type Limits struct {
 	Options string
 	// Flags starts the names of the program's flags that do the same.
 	Flags string
+	// Serve answers the program's requests. It must not keep the bytes, and its error ends the run.
+	Serve func(ctx context.Context, c *command.Call, request []byte) ([]byte, error)
 }
 
 const (
@@ -64,9 +66,10 @@ type run struct {
 	remote   wasifs.Remote // on the host's engine, in place of memory.data
 	patterns []*regex.Matcher
 	zone     *time.Location
-	cause    error // why the host stopped the program
-	fuel     int32 // the last batch handed out
-	hostWork int   // since the last look at the clock
+	answer   []byte // to the last request
+	cause    error  // why the host stopped the program
+	fuel     int32  // the last batch handed out
+	hostWork int    // since the last look at the clock
 	written  int64
 	deadline time.Time
 	pausedAt time.Time
