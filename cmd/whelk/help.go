@@ -22,7 +22,7 @@ func (m mode) help() string {
 	shown := []mode{m}
 	if m.name == "" {
 		shown = modes()
-		text.WriteString("whelk is a bash for untrusted scripts. It starts no process, and sees only what you grant.\n\n")
+		text.WriteString("whelk is a bash for untrusted scripts. It runs in process, and sees only what you grant.\n\n")
 	}
 	text.WriteString("Usage:\n")
 	for _, each := range shown {
