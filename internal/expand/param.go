@@ -138,9 +138,9 @@ func (c *Context) compileParam(p *ast.Param, in setting) piece {
 	case p.Length:
 		return compileLength(s)
 	case p.Op == "*" || p.Op == "@":
-		return listPiece(func(c *Context) []string { return c.setNames(p.Name) }, p.Op == "*", in.quoted)
+		return namesPiece(func(c *Context) []string { return c.setNames(p.Name) }, p.Op == "*", in.quoted, "")
 	case p.Indirect && s.isVar && s.list != nil && p.Op == "":
-		return listPiece(s.keys, s.star, in.quoted)
+		return namesPiece(s.keys, s.star, in.quoted, " ")
 	case p.Indirect:
 		return compileIndirect(s, c.compileOperator(p, in), in, p.Op == "")
 	}
@@ -184,6 +184,25 @@ func listPiece(list func(*Context) []string, star, quoted bool) piece {
 	return result
 }
 
+// namesPiece is listPiece for ${!a*} and ${!a[*]}, which stay one word even when IFS is empty.
+func namesPiece(list func(*Context) []string, star, quoted bool, separator string) piece {
+	if !star || quoted {
+		return listPiece(list, star, quoted)
+	}
+	return piece{emit: func(c *Context, b *builder) {
+		if b.mode != toFields || c.IFS().first() != "" {
+			b.list(list(c), true, false)
+			return
+		}
+		for i, name := range list(c) {
+			if i > 0 {
+				b.expanded(separator)
+			}
+			b.expanded(name)
+		}
+	}}
+}
+
 func (c *Context) setNames(prefix string) (names []string) {
 	for _, name := range c.VarNames(prefix) {
 		if sym := c.Intern(name); c.IsDynamic(sym) || c.Raw(sym).IsSet() {
@@ -208,7 +227,10 @@ func compileLength(s *source) piece {
 	switch {
 	case s.scalar != nil:
 		count = func(c *Context) int64 {
-			text := s.required(c)
+			text, set := s.scalar(c)
+			if !set && (s.subscript == nil || !c.Lookup(s.sym).Is(state.Arrays)) {
+				s.unbound(c)
+			}
 			c.Work(len(text) / 8)
 			if chars.ASCIIPrefix(text) == len(text) {
 				return int64(len(text))

@@ -147,6 +147,10 @@ func (r *Runner) compileElements(array *ast.Array) []element {
 	elements := make([]element, len(array.Elements))
 	for i, word := range array.Elements {
 		e := &elements[i]
+		if word.Assign != nil && word.Assign.Name != "" { // here x=~ is an ordinary word
+			plain := *word
+			plain.Assign, word = nil, &plain
+		}
 		e.word, e.fields = word, expand.Lazily(word, (*expand.Context).CompileFields)
 		if a := word.Assign; a != nil && a.Name == "" {
 			e.key, e.plain, e.braced = r.CompileKey(a.Subscript), expand.Lazily(a.Value, (*expand.Context).CompileKey), r.HasBraces(word)

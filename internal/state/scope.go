@@ -175,11 +175,16 @@ func (s *State) DeclareLocal(sym Sym, inherit bool) error {
 		v.Attr = outer.Attr &^ (NameRef | ReadOnly | dynamic)
 		v.copyValue(outer)
 	}
-	if outer.temporary && outer.scope == s.function-1 && s.Frames[len(s.Frames)-1].Prefixed {
+	if s.prefixesCall(outer) {
 		v.shadowed = outer.shadowed // the assignment before the call was this very local
 		s.discard(outer)
 	}
 	return nil
+}
+
+// prefixesCall reports whether v was assigned just before the innermost function's name.
+func (s *State) prefixesCall(v *Var) bool {
+	return v.temporary && v.scope == s.function-1 && s.Frames[len(s.Frames)-1].Prefixed
 }
 
 // SetTemporary assigns an exported variable in the innermost scope.
@@ -202,11 +207,11 @@ func (s *State) SetTemporary(sym Sym, text string, appending bool) error {
 	return nil
 }
 
-// Promote lets a variable that was assigned for this command outlast it, as
+// Promote lets a variable that was assigned for this command or function outlast it, as
 // export and readonly do.
 func (s *State) Promote(sym Sym) {
 	v := s.Raw(sym)
-	if v == nil || !v.temporary || v.scope != s.scope || v.shadowed.Is(ReadOnly) {
+	if v == nil || !v.temporary || v.scope != s.scope && !s.prefixesCall(v) || v.shadowed.Is(ReadOnly) {
 		return
 	}
 	text, _ := v.Text()
