@@ -18,7 +18,7 @@ func Grow[S ~[]E, E any](m *Meter, s S, n, size int) (S, error) {
 	capacity := max(need, 2*cap(s))
 	if !m.TryReserve((capacity - cap(s)) * size) {
 		// Near the limit every step copies most of the memory, so take few.
-		capacity = max(need, cap(s)+cap(s)/4, cap(s)+min(cap(s), m.left()/2/size))
+		capacity = max(need, cap(s)+cap(s)/4, cap(s)+min(cap(s), m.left()/4*3/size))
 		if !m.TryReserve((capacity - cap(s)) * size) {
 			capacity = max(need, cap(s)+cap(s)/8)
 			if err := m.Reserve((capacity - cap(s)) * size); err != nil {
