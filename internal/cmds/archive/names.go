@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/whelk-sh/whelk/bash/command"
+	"github.com/whelk-sh/whelk/internal/chars"
 	"github.com/whelk-sh/whelk/internal/glob"
 	"github.com/whelk-sh/whelk/internal/gnu"
 	"github.com/whelk-sh/whelk/internal/regex"
@@ -86,17 +87,6 @@ func (t *tarRun) exclude(how matching, texts ...string) error {
 	return nil
 }
 
-// isExcluded tries the first n patterns. On a walk, the directories above name have passed already.
-func (t *tarRun) isExcluded(name string, n int, walked bool) (bool, error) {
-	for _, p := range t.excluded[:n] {
-		p.flat = walked
-		if ok, err := p.matches(t.Meter, gnu.TrimSlashes(name)); ok || err != nil {
-			return ok, err
-		}
-	}
-	return false, nil
-}
-
 // transform is one s/// of --transform.
 type transform struct {
 	re          *regex.Regexp
@@ -144,11 +134,6 @@ func (t *tarRun) addTransforms(text string) error {
 		flags, rest, _ := strings.Cut(rest, ";")
 		if text = rest; !ok || strings.Trim(flags, "gixrRsShH0123456789") != "" {
 			return t.usage("Invalid transform expression")
-		}
-		for _, letter := range "LlUuE" {
-			if strings.Contains(replacement, `\`+string(letter)) {
-				return t.Unsupported(`\` + string(letter) + " in --transform")
-			}
 		}
 		var syntax regex.Flags
 		if strings.Contains(flags, "x") {
@@ -204,20 +189,44 @@ func (x transform) apply(m *command.Meter, name string) (string, error) {
 }
 
 func (x transform) expand(out *strings.Builder, name string, match []int) {
+	var lasting, once byte // the letters of \U or \L, and of \u or \l
 	for i := 0; i < len(x.replacement); i++ {
-		c, group := x.replacement[i], -1
+		c, text, group := x.replacement[i], x.replacement[i:i+1], -1
 		if c == '&' {
 			group = 0
 		} else if c == '\\' && i+1 < len(x.replacement) {
 			i++
-			if c = x.replacement[i]; gnu.IsDigit(c) {
+			switch c, text = x.replacement[i], ""; {
+			case gnu.IsDigit(c):
 				group = int(c - '0')
+			case c == 'U' || c == 'L' || c == 'E':
+				lasting = c
+			case c == 'u' || c == 'l':
+				once = c
+			default:
+				text = x.replacement[i : i+1]
 			}
 		}
-		if group < 0 {
-			out.WriteByte(c)
-		} else if 2*group < len(match) && match[2*group] >= 0 {
-			out.WriteString(name[match[2*group]:match[2*group+1]])
+		if group >= 0 {
+			if text = ""; 2*group < len(match) && match[2*group] >= 0 {
+				text = name[match[2*group]:match[2*group+1]]
+			}
 		}
+		if once != 0 && text != "" {
+			out.WriteString(recase(text[:1], once))
+			text, once = text[1:], 0
+		}
+		out.WriteString(recase(text, lasting))
 	}
+}
+
+// recase changes ASCII letters only, as tar does.
+func recase(text string, letter byte) string {
+	switch letter {
+	case 'U', 'u':
+		return chars.Recase(text, chars.Upper, true)
+	case 'L', 'l':
+		return chars.Recase(text, chars.Lower, true)
+	}
+	return text
 }

@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -21,7 +22,7 @@ var tarSpec = getopt.Spec{
 	Usage:  "[OPTION]... [FILE]...\nCreate (-c), list (-t) or extract (-x) a tar archive.",
 	Status: 64,
 	Options: []string{
-		"c|create", "t|list", "x|extract|get", "r|append", "u|update", "d|diff|compare", "delete", "!A|catenate|concatenate", "!test-label",
+		"c|create", "t|list", "x|extract|get", "r|append", "u|update", "d|diff|compare", "delete", "A|catenate|concatenate", "!test-label",
 		"f|file=ARCHIVE", "force-local", "C|directory=DIR", "v|verbose", "O|to-stdout", "to-command=COMMAND", "ignore-command-error",
 		"b|blocking-factor=BLOCKS", "B|read-full-records",
 		"i|ignore-zeros", "H|format=FORMAT", "posix", "z|gzip|gunzip|ungzip", "j|bzip2", "J|xz", "zstd", "a|auto-compress",
@@ -35,12 +36,12 @@ var tarSpec = getopt.Spec{
 		"newer-mtime=DATE", "N|newer|after-date=DATE", "P|absolute-names", "strip-components=NUMBER", "transform|xform=EXPRESSION",
 		"show-transformed-names|show-stored-names", "full-time", "utc", "totals", "warning=KEYWORD", "quoting-style=STYLE",
 		"no-acls", "no-selinux", "no-xattrs", "n|seek", "no-seek", "S|sparse",
-		"!acls", "!selinux", "!xattrs", "!same-owner", "!Z|compress|uncompress", "!lzip", "!lzma", "!lzop", "!g|listed-incremental=FILE",
-		"!G|incremental", "!occurrence[=NUMBER]", "!exclude-caches", "!exclude-caches-all", "!exclude-caches-under", "!exclude-ignore=FILE",
-		"!exclude-ignore-recursive=FILE", "!exclude-tag=FILE", "!exclude-tag-all=FILE", "!exclude-tag-under=FILE", "!exclude-vcs-ignores",
-		"!keep-directory-symlink", "!recursive-unlink", "!W|verify", "!atime-preserve[=METHOD]", "!group-map=FILE",
+		"acls", "selinux", "xattrs", "!same-owner", "!Z|compress|uncompress", "!lzip", "!lzma", "!lzop", "!g|listed-incremental=FILE",
+		"!G|incremental", "occurrence[=NUMBER]", "exclude-caches", "exclude-caches-all", "exclude-caches-under", "!exclude-ignore=FILE",
+		"exclude-ignore-recursive=FILE", "exclude-tag=FILE", "exclude-tag-all=FILE", "exclude-tag-under=FILE", "exclude-vcs-ignores",
+		"!keep-directory-symlink", "!recursive-unlink", "!W|verify", "atime-preserve[=METHOD]", "!group-map=FILE",
 		"!owner-map=FILE", "!s|preserve-order|same-order", "!M|multi-volume", "!L|tape-length=NUMBER", "!F|info-script=NAME",
-		"!record-size=NUMBER", "!pax-option=KEYWORDS", "!V|label=TEXT", "!old-archive|portability", "!backup[=CONTROL]", "!suffix=STRING",
+		"record-size=NUMBER", "pax-option=KEYWORDS", "!V|label=TEXT", "!old-archive|portability", "!backup[=CONTROL]", "!suffix=STRING",
 		"!K|starting-file=MEMBER", "!checkpoint[=NUMBER]", "!checkpoint-action=ACTION", "!index-file=FILE", "!l|check-links",
 		"!R|block-number", "!show-omitted-dirs", "!w|interactive|confirmation", "!check-device", "!no-check-device", "!hole-detection=METHOD",
 		"!level=NUMBER", "!sparse-version=VERSION", "!no-verbatim-files-from", "!unquote", "!no-ignore-command-error",
@@ -59,6 +60,7 @@ type tarRun struct {
 	level       int
 	format      tarfile.Format
 	strip       int
+	occurrence  int // the only copy of each member that is wanted, or 0
 	recordSize  int64
 	verbosity   int
 	times       map[string]time.Time // by option
@@ -69,6 +71,8 @@ type tarRun struct {
 	operands []operand
 	dirs     []string // every -C, in order
 	excluded []pattern
+	tags     []tag
+	ignores  []ignoreFile
 
 	listing    *command.Output
 	ownerWidth int
@@ -143,6 +147,12 @@ func tar(_ context.Context, c *command.Call) error {
 	case err != nil:
 	case t.operation == "":
 		err = t.usage("You must specify one of the '-Acdtrux', '--delete' or '--test-label' options")
+	case t.occurrence > 0 && t.creates():
+		err = t.usage("'--occurrence' cannot be used with '-%s'", t.operation)
+	case t.occurrence > 0 && len(t.operands) == 0:
+		err = t.usage("--occurrence is meaningless without a file list")
+	case t.operation == "x" && (t.has("acls") || t.has("selinux") || t.has("xattrs")):
+		err = c.Unsupported("restoring extended attributes")
 	case t.creates():
 		err = t.create()
 	default:
@@ -166,7 +176,7 @@ func tar(_ context.Context, c *command.Call) error {
 }
 
 func (t *tarRun) creates() bool {
-	return t.operation == "c" || t.operation == "r" || t.operation == "u"
+	return t.operation == "c" || t.operation == "r" || t.operation == "u" || t.operation == "A"
 }
 
 func (t *tarRun) parse() error {
@@ -270,7 +280,7 @@ func (t *tarRun) eachLine(name string, null bool, visit func(string) error) erro
 
 func (t *tarRun) apply(o getopt.Option) (err error) {
 	switch o.Name {
-	case "c", "t", "x", "r", "u", "d", "delete":
+	case "c", "t", "x", "r", "u", "A", "d", "delete":
 		if t.operation != "" && t.operation != o.Name {
 			return t.usage("You may not specify more than one '-Acdtrux', '--delete' or  '--test-label' option")
 		}
@@ -289,8 +299,31 @@ func (t *tarRun) apply(o getopt.Option) (err error) {
 		delete(t.options, "p")
 	case "I":
 		return t.useProgram(o.Value)
-	case "posix":
+	case "posix", "acls", "selinux", "xattrs": // files here have no extended attributes to store
 		t.format = tarfile.PAX
+	case "pax-option":
+		for keyword := range strings.SplitSeq(o.Value, ",") {
+			// These ask for what is always done, and are the usual recipe for a reproducible archive.
+			if keyword != "delete=atime" && keyword != "delete=ctime" && keyword != "exthdr.name=%d/PaxHeaders/%f" {
+				return t.Unsupported("--pax-option=" + keyword)
+			}
+		}
+	case "exclude-caches", "exclude-caches-under", "exclude-caches-all", "exclude-tag", "exclude-tag-under", "exclude-tag-all":
+		t.tags = append(t.tags, tagOf(o))
+	case "exclude-ignore-recursive":
+		t.ignores = append(t.ignores, ignoreFile{name: o.Value})
+	case "exclude-vcs-ignores":
+		t.ignores = append(t.ignores, ignoreFile{name: ".gitignore", comments: true})
+	case "occurrence":
+		if t.occurrence, err = strconv.Atoi(cmp.Or(o.Value, "1")); err != nil || t.occurrence < 0 {
+			return t.usage("%s: Invalid number", o.Value)
+		}
+	case "record-size":
+		if t.recordSize, err = gnu.ParseSize(o.Value, "bk"); err != nil || t.recordSize == 0 || t.recordSize >= tarfile.BlockSize<<16 {
+			return t.usage("%s: Invalid record size", o.Value)
+		} else if t.recordSize%tarfile.BlockSize != 0 {
+			return t.usage("Record size must be a multiple of 512.")
+		}
 	case "H":
 		formats := map[string]tarfile.Format{"gnu": tarfile.GNU, "oldgnu": tarfile.GNU, "ustar": tarfile.USTAR, "pax": tarfile.PAX, "posix": tarfile.PAX}
 		var ok bool
@@ -331,14 +364,14 @@ func (t *tarRun) apply(o getopt.Option) (err error) {
 func (t *tarRun) useProgram(line string) error {
 	words := strings.Fields(line)
 	for i, word := range words {
-		level, err := strconv.Atoi(word)
+		level, err := strconv.Atoi(cmp.Or(map[string]string{"--fast": "-1", "--best": "-9"}[word], strings.TrimRight(word, "en")))
 		switch {
 		case i == 0:
 			name := strings.NewReplacer("pigz", "gzip", "gunzip", "gzip", "pbzip2", "bzip2", "un", "", "zstdmt", "zstd").Replace(gnu.Base(word))
 			t.compression = codec.Format(name)
 		case err == nil && level < 0:
 			t.level = -level
-		case word != "-n" && word != "-d" && word != "-q" && !strings.HasPrefix(word, "-T"):
+		case !slices.Contains([]string{"-n", "--no-name", "-d", "-q", "-e", "--ultra"}, word) && !strings.HasPrefix(word, "-T") && !strings.HasPrefix(word, "--threads="):
 			return t.Unsupported("-I " + line)
 		}
 	}

@@ -26,6 +26,7 @@ type packer struct {
 	linked      map[[2]uint64]string // the first name of each file that has several
 	stored      map[string]time.Time // for --update
 	packed      []string             // absolute paths, for --remove-files
+	rules       []dirRules           // of each directory above the current file
 }
 
 func (t *tarRun) create() error {
@@ -64,7 +65,12 @@ func (t *tarRun) create() error {
 			return err
 		}
 		p.operand = o
-		if err := walker.Walk(gnu.TrimSlashes(o.name)); err != nil {
+		if t.operation == "A" {
+			err = p.concatenate(o.name)
+		} else {
+			err = walker.Walk(gnu.TrimSlashes(o.name))
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -75,6 +81,28 @@ func (t *tarRun) create() error {
 		t.Stderr.Printf("Total bytes written: %d\n", p.writer.Offset)
 	}
 	return p.removeFiles()
+}
+
+// concatenate adds the members of another archive.
+func (p *packer) concatenate(name string) error {
+	in, err := p.Open(name)
+	if err != nil {
+		return p.fail(name, "Cannot open", err)
+	}
+	defer in.Close() //nolint:errcheck // only read
+	if info, _ := gnu.StatOf(in.File()); vfs.SameFile(info, p.archive) {
+		return p.fail(name, "Cannot read", errors.New("file is the archive"))
+	}
+	for reader := tarfile.NewReader(in); ; {
+		h, err := reader.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return p.fail(name, "Cannot read", err)
+		} else if err := cmp.Or(p.writer.WriteHeader(h), gnu.Copy(&p.writer, reader)); err != nil {
+			return err
+		}
+	}
 }
 
 func (p *packer) removeFiles() error {
@@ -145,7 +173,10 @@ func (p *packer) unreadable(name, action string, err error) error {
 }
 
 func (p *packer) visit(e *filetree.Entry) (descend bool, err error) {
-	if skip, err := p.isExcluded(e.Path, p.operand.excluded, e.Depth > 0); skip || err != nil {
+	if skip, err := matchesAny(p.Meter, p.excluded[:p.operand.excluded], e.Path, e.Depth > 0); skip || err != nil {
+		return false, err
+	}
+	if skip, err := p.skips(e); skip || err != nil {
 		return false, err
 	}
 	info, err := e.Info()

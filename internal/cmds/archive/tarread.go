@@ -28,6 +28,7 @@ type unpacker struct {
 	literal  map[string]int // operands by name
 	patterns []wanted       // the other operands
 	found    []bool
+	copies   []int          // of the member that each operand names, so far
 	kept     tarfile.Writer // for --delete
 }
 
@@ -89,7 +90,11 @@ func (t *tarRun) read() error {
 			t.Warn("Pattern matching characters used in file names")
 			t.Warn("Use --wildcards to enable pattern matching, or --no-wildcards to suppress this warning")
 		}
-		t.Warn("%s: Not found in archive", t.quote(o.name))
+		if u.copies[i] > 0 {
+			t.Warn("%s: Required occurrence not found in archive", t.quote(o.name))
+		} else {
+			t.Warn("%s: Not found in archive", t.quote(o.name))
+		}
 		t.status = 2
 	}
 	return nil
@@ -101,6 +106,7 @@ func (u *unpacker) finishDirs() error {
 
 func (u *unpacker) index() error {
 	u.literal, u.found = map[string]int{}, make([]bool, len(u.operands))
+	u.copies = make([]int, len(u.operands))
 	for i, o := range u.operands {
 		name := gnu.TrimSlashes(o.name)
 		if o.matching == (matching{}) && !o.flat {
@@ -125,7 +131,14 @@ func (u *unpacker) selects(name string) (ok bool, dirs int, err error) {
 	if len(u.operands) == 0 {
 		ok, dirs = true, len(u.dirs)
 	}
-	take := func(i int) { u.found[i], ok, dirs = true, true, u.operands[i].dirs }
+	take := func(i int) {
+		if u.copies[i] == 0 || !strings.HasPrefix(name, gnu.TrimSlashes(u.operands[i].name)+"/") {
+			u.copies[i]++
+		}
+		if u.occurrence == 0 || u.copies[i] == u.occurrence {
+			u.found[i], ok, dirs = true, true, u.operands[i].dirs
+		}
+	}
 	for end := min(len(name), vfs.MaxPath); end > 0 && len(u.literal) > 0; end = strings.LastIndexByte(name[:end], '/') {
 		if i, listed := u.literal[name[:end]]; listed {
 			take(i)
@@ -138,7 +151,7 @@ func (u *unpacker) selects(name string) (ok bool, dirs int, err error) {
 			take(p.operand)
 		}
 	}
-	excluded, err := u.isExcluded(name, len(u.excluded), false)
+	excluded, err := matchesAny(u.Meter, u.excluded, name, false)
 	return ok && !excluded, dirs, err
 }
 

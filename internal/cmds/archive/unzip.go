@@ -70,8 +70,8 @@ func unzip(_ context.Context, c *command.Call) error {
 	if c.Name == "zipinfo" {
 		u.count["Z"]++
 	}
-	if u.has("Z") && (u.has("l") || u.has("v") || u.has("t")) {
-		return c.Unsupported("zipinfo -l, -t and -v")
+	if u.has("Z") && (u.has("l") || u.has("v")) {
+		return c.Unsupported("zipinfo -l or -v")
 	}
 	if u.has("p") || u.has("1") {
 		u.count["q"] = 2
@@ -94,6 +94,9 @@ func unzip(_ context.Context, c *command.Call) error {
 	reader, info, err := u.open(names[0])
 	if err != nil {
 		return err
+	}
+	if u.has("Z") && u.has("t") {
+		u.count["q"] = 2
 	}
 	if u.tell("Archive:  %s\n", u.name); reader.Comment != "" && !u.has("Z") {
 		u.tell("%s\n", strings.TrimSuffix(reader.Comment, "\n"))
@@ -205,15 +208,17 @@ func (u *unzipper) list(files []*zip.File) {
 func (u *unzipper) describe(files []*zip.File, totals bool) {
 	var size, packed uint64
 	for _, f := range files {
-		if size, packed = size+f.UncompressedSize64, packed+f.CompressedSize64; !u.has("1") {
+		if size, packed = size+f.UncompressedSize64, packed+f.CompressedSize64; u.has("t") && !u.has("1") {
+			continue
+		} else if !u.has("1") {
 			u.Stdout.Printf("%s %2d.%d %s %8d b%c %s %s ", vfs.ModeOf(f.Mode()), f.CreatorVersion&0xff/10, f.CreatorVersion&0xff%10,
 				cmp.Or(map[uint16]string{0: "fat", 3: "unx"}[f.CreatorVersion>>8], "???"), f.UncompressedSize64, "-x"[min(len(f.Extra), 1)],
 				cmp.Or(map[uint16]string{zip.Store: "stor", zip.Deflate: "defN"}[f.Method], "????"), u.modified(f).Format("06-Jan-02 15:04"))
 		}
 		u.Stdout.Print(f.Name, "\n")
 	}
-	if totals {
-		u.tell("%s, %d bytes uncompressed, %d bytes compressed:  %.1f%%\n", counted(len(files)), size, packed, saving(packed, size))
+	if totals && !u.has("q") || u.has("t") && !u.has("1") {
+		u.Stdout.Printf("%s, %d bytes uncompressed, %d bytes compressed:  %.1f%%\n", counted(len(files)), size, packed, saving(packed, size))
 	}
 }
 
