@@ -27,7 +27,7 @@ func Hint(name string) string {
 		return "use cp -a or tar"
 	case "md5":
 		return "use md5sum"
-	case "shasum", "openssl":
+	case "openssl":
 		return "use sha1sum, sha256sum or base64"
 	case "7z", "7za", "rar", "unrar":
 		return "use tar, zip or unzip"
@@ -35,9 +35,7 @@ func Hint(name string) string {
 		return "use ps, jobs and kill"
 	case "man", "info":
 		return "use COMMAND --help, or help for a builtin"
-	case "zdiff", "zcmp":
-		return "use diff <(zcat A) <(zcat B)"
-	case "sdiff", "colordiff", "vimdiff":
+	case "colordiff", "vimdiff":
 		return "use diff -y or diff -u"
 	case "lzma", "unlzma", "lz4", "lzip", "lzop", "brotli", "compress", "uncompress", "pigz", "pbzip2":
 		return "use gzip, bzip2, xz or zstd"

@@ -21,7 +21,7 @@ func Commands() command.List {
 	return command.List{
 		{Name: "base64", Run: encode64}, digestCommand("MD5", md5.New), digestCommand("SHA1", sha1.New),
 		digestCommand("SHA224", sha256.New224), digestCommand("SHA256", sha256.New),
-		digestCommand("SHA384", sha512.New384), digestCommand("SHA512", sha512.New),
+		digestCommand("SHA384", sha512.New384), digestCommand("SHA512", sha512.New), {Name: "shasum", Run: shasum},
 	}
 }
 
@@ -34,6 +34,7 @@ type digester struct {
 	call      *command.Call
 	algorithm string
 	hash      hash.Hash
+	guesses   bool // each line of a list may have its own algorithm
 
 	reading                                      string // the last of the options b and t
 	verbosity                                    string // the last of quiet, status and w

@@ -54,6 +54,9 @@ func (d *digester) checkList(in *command.Input, list string) (s score, err error
 // parseLine reads "SUM  NAME", "SUM *NAME", "SUM NAME" or "ALGORITHM (NAME) = SUM".
 func (d *digester) parseLine(line string) (sum, name string, ok bool) {
 	line, escaped := strings.CutPrefix(strings.TrimLeft(line, " \t"), `\`)
+	if d.guesses {
+		d.guess(line)
+	}
 	length := 2 * d.hash.Size()
 	if rest, tagged := strings.CutPrefix(line, d.algorithm); tagged {
 		rest, opened := strings.CutPrefix(strings.TrimPrefix(rest, " "), "(")

@@ -1,4 +1,4 @@
-// Package diff has the commands that compare files: diff, diff3 and cmp.
+// Package diff has the commands that compare files: diff, diff3, cmp and their relatives.
 package diff
 
 import (
@@ -16,7 +16,10 @@ import (
 
 // Commands lists the family.
 func Commands() command.List {
-	return command.List{{Name: "diff", Run: diff}, {Name: "diff3", Run: diff3}, {Name: "cmp", Run: compareBytes}}
+	return command.List{
+		{Name: "diff", Run: diff}, {Name: "diff3", Run: diff3}, {Name: "cmp", Run: compareBytes}, {Name: "sdiff", Run: sdiff},
+		{Name: "zdiff", Run: decompressed("diff")}, {Name: "zcmp", Run: decompressed("cmp")},
+	}
 }
 
 const (

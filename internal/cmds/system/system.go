@@ -4,6 +4,7 @@ package system
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,7 +19,7 @@ func Commands() command.List {
 	return command.List{
 		{Name: "arch", Run: arch}, {Name: "groups", Run: groups}, {Name: "hostname", Run: hostname}, {Name: "id", Run: id},
 		{Name: "logname", Run: whoami}, {Name: "nproc", Run: nproc}, {Name: "tty", Run: tty}, {Name: "uname", Run: uname},
-		{Name: "ps", Run: ps}, {Name: "whoami", Run: whoami},
+		{Name: "getconf", Run: getconf}, {Name: "ps", Run: ps}, {Name: "whoami", Run: whoami},
 	}
 }
 
@@ -155,6 +156,26 @@ func nproc(_ context.Context, c *command.Call) error {
 		}
 	}
 	c.Stdout.Printf("%d\n", count-min(ignored, count-1))
+	return nil
+}
+
+var getconfSpec = getopt.Spec{Usage: "NAME [PATH]\nPrint a setting of the system.", Options: []string{"!a", "!v=SPECIFICATION"}, Status: 2}
+
+func getconf(_ context.Context, c *command.Call) error {
+	_, operands, err := getconfSpec.Parse(c)
+	if err != nil {
+		return err
+	} else if len(operands) == 0 || len(operands) > 2 {
+		return getconfSpec.Fail(c, "needs one name")
+	}
+	value, known := map[string]any{
+		"_NPROCESSORS_ONLN": processors, "_NPROCESSORS_CONF": processors, "PAGESIZE": 4096, "PAGE_SIZE": 4096, "LONG_BIT": 64, "WORD_BIT": 32,
+		"CHAR_BIT": 8, "INT_MAX": math.MaxInt32, "CLK_TCK": 100, "PATH": "/bin:/usr/bin", "NAME_MAX": 255, "PATH_MAX": 4096,
+	}[operands[0]]
+	if !known {
+		return c.Unsupported(operands[0])
+	}
+	c.Stdout.Printf("%v\n", value)
 	return nil
 }
 
