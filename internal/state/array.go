@@ -8,7 +8,10 @@ import (
 	"unsafe"
 )
 
-const slotCost = 24
+const (
+	slotCost  = 24
+	longArray = 1 << 16
+)
 
 // Array is an indexed array. Elements near the start are in a slice, which may
 // have holes; those far beyond its end are in a map.

@@ -232,6 +232,12 @@ func (s *State) SetIndex(ref Ref, i int64, text string, appending bool) error {
 	if gap := i - int64(len(v.Array.near)); gap > 0 {
 		room += slotCost * int(min(gap, 2*int64(v.Array.count)+260))
 	}
+	if n := len(v.Array.near); n == cap(v.Array.near) && n >= longArray && i >= int64(n) {
+		// append would copy it more often, and could not be cancelled meanwhile.
+		near, err := budget.Move(&s.Meter, v.Array.near, n+n/2, 16)
+		Check(err)
+		v.Array.near = near
+	}
 	s.Charge(room)
 	v.Array.set(i, text)
 	s.Meter.Release(room - (v.Array.cost() - before))
