@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/whelk-sh/whelk/internal/gnu/gnutest"
 	"github.com/whelk-sh/whelk/vfs"
 )
 
@@ -35,7 +36,7 @@ func history(files, commits int) string {
 func BenchmarkBesideGit(b *testing.B) {
 	for _, size := range [][2]int{{20, 10}, {10000, 3000}} {
 		dir := b.TempDir()
-		must(0, os.WriteFile(dir+"/stream", []byte(history(size[0], size[1])), 0o600))
+		gnutest.Must(0, os.WriteFile(dir+"/stream", []byte(history(size[0], size[1])), 0o600))
 		onHost(b, dir, "git init -qb main r; cd r; git fast-import <../stream; git -c gc.auto=0 repack -adf; git reset --hard; sleep 1; git status")
 		address := serve(b, backend(dir).ServeHTTP)
 		for _, job := range [][2]string{
@@ -51,13 +52,13 @@ func BenchmarkBesideGit(b *testing.B) {
 				ours, theirs := time.Hour, time.Hour
 				for b.Loop() {
 					start := time.Now()
-					if result := must(shell.Exec(b.Context(), "("+script+") >/dev/null")); result.Status != 0 {
+					if result := gnutest.Must(shell.Exec(b.Context(), "("+script+") >/dev/null")); result.Status != 0 {
 						b.Fatal(result.Stderr)
 					}
 					ours, start = min(ours, time.Since(start)), time.Now()
 					host := exec.CommandContext(b.Context(), "sh", "-c", script)
 					host.Dir, host.Env = dir+"/r", []string{"PATH=" + os.Getenv("PATH")}
-					must(0, host.Run())
+					gnutest.Must(0, host.Run())
 					theirs = min(theirs, time.Since(start))
 				}
 				b.ReportMetric(float64(ours.Nanoseconds()), "ns/op")

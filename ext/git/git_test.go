@@ -18,22 +18,12 @@ import (
 //go:embed testdata/setup.sh
 var setup string
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func TestTranscriptOfRealGit(t *testing.T) {
-	gnutest.Rig{Env: []string{"S=" + setup}, Options: []bash.Option{bash.WithExtension(must(git.New()))}}.Replay(t)
+	gnutest.Rig{Env: []string{"S=" + setup}, Options: []bash.Option{bash.WithExtension(gnutest.Must(git.New()))}}.Replay(t)
 }
 
 func newShell(t testing.TB, options ...bash.Option) *bash.Shell {
-	t.Helper()
-	shell := must(bash.New(append([]bash.Option{bash.WithExtension(must(git.New()))}, options...)...))
-	t.Cleanup(func() { _ = shell.Close() })
-	return shell
+	return gnutest.NewShell(t, append([]bash.Option{bash.WithExtension(gnutest.Must(git.New()))}, options...)...)
 }
 
 // output runs a script, and returns both of its streams.
@@ -63,11 +53,11 @@ func onHost(t testing.TB, dir, script string) string {
 	}
 	host := exec.CommandContext(t.Context(), "bash", "-c", "exec 2>&1; umask 022\n"+script+"\ntrue")
 	host.Dir, host.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "GIT_CONFIG_NOSYSTEM=1", "LC_ALL=C.UTF-8", "TZ=UTC"}
-	return string(must(host.Output()))
+	return string(gnutest.Must(host.Output()))
 }
 
 func mounted(t testing.TB, dir string, mode vfs.MountMode, options ...bash.Option) *bash.Shell {
-	backend := must(hostfs.Open(dir))
+	backend := gnutest.Must(hostfs.Open(dir))
 	t.Cleanup(func() { _ = backend.Close() })
 	return newShell(t, append(options, bash.WithMount("/mnt", backend, mode), bash.WithDir("/mnt"))...)
 }
@@ -121,7 +111,7 @@ func TestWhatIsMissingFailsByName(t *testing.T) {
 		"git log --format=%GK": "%GK", "git clone git@example.com:x": "neither HTTP", "git clone https://example.com/x": "--allow-net",
 		"git commit --allow-empty": "-m", "git -c alias.x='!ls' x": "alias",
 	} {
-		if result := must(shell.Exec(t.Context(), script)); result.Status == 0 || !strings.Contains(result.Stderr, name) {
+		if result := gnutest.Must(shell.Exec(t.Context(), script)); result.Status == 0 || !strings.Contains(result.Stderr, name) {
 			t.Errorf("%s: status %d, %q", script, result.Status, result.Stderr)
 		}
 	}

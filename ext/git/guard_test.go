@@ -16,6 +16,7 @@ import (
 	"github.com/whelk-sh/whelk/bash"
 	"github.com/whelk-sh/whelk/bash/command"
 	"github.com/whelk-sh/whelk/ext/git"
+	"github.com/whelk-sh/whelk/internal/gnu/gnutest"
 )
 
 // forge writes by hand a pack that no git would.
@@ -27,8 +28,8 @@ type forge struct {
 func deflated(data []byte) []byte {
 	var out bytes.Buffer
 	w := zlib.NewWriter(&out)
-	must(w.Write(data))
-	must(0, w.Close())
+	gnutest.Must(w.Write(data))
+	gnutest.Must(0, w.Close())
 	return out.Bytes()
 }
 
@@ -64,9 +65,7 @@ func (f *forge) RoundTrip(request *http.Request) (*http.Response, error) {
 }
 
 func (f *forge) shell(t *testing.T) *bash.Shell {
-	shell := must(bash.New(bash.WithExtension(must(git.New(git.WithTransport(f)))), bash.WithLimits(bash.Limits{Memory: 32 << 20, Work: 2e8})))
-	t.Cleanup(func() { _ = shell.Close() })
-	return shell
+	return gnutest.NewShell(t, bash.WithExtension(gnutest.Must(git.New(git.WithTransport(f)))), bash.WithLimits(bash.Limits{Memory: 32 << 20, Work: 2e8}))
 }
 
 const cloneForged = "git clone -q http://forge.invalid/r"
@@ -145,7 +144,7 @@ func TestABadPackIsRefused(t *testing.T) {
 
 func TestNothingOfTheHostIsUsedAndNoHookRuns(t *testing.T) {
 	home := t.TempDir()
-	must(0, os.WriteFile(home+"/.gitconfig", []byte("[user]\nname = Host\nemail = host@example.com\n"), 0o600))
+	gnutest.Must(0, os.WriteFile(home+"/.gitconfig", []byte("[user]\nname = Host\nemail = host@example.com\n"), 0o600))
 	t.Setenv("HOME", home)
 	t.Setenv("GIT_AUTHOR_NAME", "Host")
 	expect(t, newShell(t), `git init -q r; cd r; printf '#!/bin/sh\necho ran; exit 1\n' >.git/hooks/pre-commit; chmod +x .git/hooks/*
@@ -183,11 +182,11 @@ func FuzzACloneIsWholeOrAbsent(f *testing.F) {
 	var pack forge
 	pack.commit(entry("100644", "f", pack.object(3, "x")))
 	answer := func(method string) string {
-		return string(must(io.ReadAll(must(pack.RoundTrip(&http.Request{Method: method})).Body))) //nolint:bodyclose // it is a string
+		return string(gnutest.Must(io.ReadAll(gnutest.Must(pack.RoundTrip(&http.Request{Method: method})).Body))) //nolint:bodyclose // it is a string
 	}
 	f.Add(answer(http.MethodGet), answer(http.MethodPost))
 	f.Fuzz(func(t *testing.T, refs, result string) {
-		shell := newShell(t, bash.WithExtension(must(git.New(git.WithTransport(canned{refs, result})))))
+		shell := newShell(t, bash.WithExtension(gnutest.Must(git.New(git.WithTransport(canned{refs, result})))))
 		got := output(t, shell, "if "+cloneForged+"; then git -C r log --all --stat >/dev/null || echo '[broken]'; rm -rf r; fi; ls -A | sed 's/^/[left]/'")
 		if strings.Contains(got, "[broken]") || strings.Contains(got, "[left]") || strings.Contains(got, "internal error") {
 			t.Error(got)

@@ -15,6 +15,7 @@ import (
 	"github.com/whelk-sh/whelk/bash"
 	"github.com/whelk-sh/whelk/ext/git"
 	exthttp "github.com/whelk-sh/whelk/ext/http"
+	"github.com/whelk-sh/whelk/internal/gnu/gnutest"
 	"github.com/whelk-sh/whelk/netpolicy"
 	"github.com/whelk-sh/whelk/vfs"
 )
@@ -28,7 +29,7 @@ func hub(t *testing.T) (http.Handler, string) {
 }
 
 func backend(dir string) http.Handler {
-	return &cgi.Handler{Path: must(exec.LookPath("git")), Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + dir, "GIT_HTTP_EXPORT_ALL=1", "GIT_CONFIG_NOSYSTEM=1"}}
+	return &cgi.Handler{Path: gnutest.Must(exec.LookPath("git")), Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + dir, "GIT_HTTP_EXPORT_ALL=1", "GIT_CONFIG_NOSYSTEM=1"}}
 }
 
 func serve(t testing.TB, handler http.HandlerFunc) string {
@@ -38,8 +39,8 @@ func serve(t testing.TB, handler http.HandlerFunc) string {
 }
 
 func reaching(rule string, options ...exthttp.Option) bash.Option {
-	web := must(exthttp.New(must(netpolicy.New(netpolicy.Allow(rule))), options...))
-	return bash.WithExtension(must(git.New(git.WithTransport(web.Transport()))))
+	web := gnutest.Must(exthttp.New(gnutest.Must(netpolicy.New(netpolicy.Allow(rule))), options...))
+	return bash.WithExtension(gnutest.Must(git.New(git.WithTransport(web.Transport()))))
 }
 
 func online(t *testing.T, rule string, options ...exthttp.Option) *bash.Shell {

@@ -35,7 +35,7 @@ func TestTranscript(t *testing.T) {
 	closed.Close()
 	gnutest.Rig{
 		Env:     []string{"U=" + u, "OTHER=" + other, "CLOSED=" + closed.URL},
-		Options: []bash.Option{bash.WithExtension(must(exthttp.New(allow(u, other, closed.URL))))},
+		Options: []bash.Option{bash.WithExtension(gnutest.Must(exthttp.New(allow(u, other, closed.URL))))},
 	}.Replay(t)
 }
 
@@ -74,7 +74,7 @@ func TestEveryRequestIsJudged(t *testing.T) {
 }
 
 func TestANameCannotLeadToAPrivateAddress(t *testing.T) {
-	policy := must(netpolicy.New(netpolicy.AllowPublic(),
+	policy := gnutest.Must(netpolicy.New(netpolicy.AllowPublic(),
 		netpolicy.WithResolver(func(context.Context, string) ([]netip.Addr, error) {
 			return []netip.Addr{netip.MustParseAddr("10.1.2.3")}, nil
 		}),
@@ -106,11 +106,7 @@ func TestACallEndsItsRequests(t *testing.T) {
 	if _, err := sh.Exec(ctx, `curl $U/stall; curl $U/[1-999999999]`); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("got %v", err)
 	}
-	for tries := 0; runtime.NumGoroutine() > before; tries++ {
-		if time.Sleep(10 * time.Millisecond); tries == 1000 {
-			t.Fatalf("%d goroutines are left", runtime.NumGoroutine()-before)
-		}
-	}
+	gnutest.AwaitGoroutines(t, before)
 }
 
 type transportFunc func(*http.Request) (*http.Response, error)
@@ -179,8 +175,8 @@ func TestCredentialsGoOnlyWhereTheyBelong(t *testing.T) {
 func TestCredentialsNeverComeBack(t *testing.T) {
 	u := serve(t)
 	var told strings.Builder
-	extension := must(exthttp.New(allow(u), exthttp.WithHeader(u, "Authorization", "Bearer "+secret), exthttp.WithPlaceholder(u, "KEY", secret)))
-	sh := must(bash.New(bash.WithExtension(extension), bash.WithEnv("U="+u), bash.WithTrace(bash.TraceFull, func(_ context.Context, e bash.Event) { fmt.Fprint(&told, e) })))
+	extension := gnutest.Must(exthttp.New(allow(u), exthttp.WithHeader(u, "Authorization", "Bearer "+secret), exthttp.WithPlaceholder(u, "KEY", secret)))
+	sh := gnutest.Must(bash.New(bash.WithExtension(extension), bash.WithEnv("U="+u), bash.WithTrace(bash.TraceFull, func(_ context.Context, e bash.Event) { fmt.Fprint(&told, e) })))
 	defer sh.Close()
 	for _, script := range []string{
 		`curl -v $U/`, `curl "$U/?k=$KEY"`, `curl $U/gzip`, `curl --compressed $U/gzip`, `wget -SO- $U/`, `http -v $U/`,
@@ -194,8 +190,8 @@ func TestCredentialsNeverComeBack(t *testing.T) {
 	}
 
 	snapshots := store.NewMemory()
-	renewed := must(exthttp.New(allow(u), exthttp.WithPlaceholder(u, "KEY", secret)))
-	resumed := must(bash.Checkout(t.Context(), snapshots, must(sh.Commit(t.Context(), snapshots)), bash.WithExtension(renewed)))
+	renewed := gnutest.Must(exthttp.New(allow(u), exthttp.WithPlaceholder(u, "KEY", secret)))
+	resumed := gnutest.Must(bash.Checkout(t.Context(), snapshots, gnutest.Must(sh.Commit(t.Context(), snapshots)), bash.WithExtension(renewed)))
 	defer resumed.Close()
 	expect(t, resumed, `curl -H "X-Key: $KEY" $U/`, "X-Key: ********")
 }
@@ -217,7 +213,7 @@ func TestRequestsAreSigned(t *testing.T) {
 	key := ed25519.NewKeyFromSeed(make([]byte, 32))
 	expect(t, newShell(t, "", allow("a.test"), inMemory(&seen), exthttp.WithSigning(key, "bot.test")), `curl -H 'Signature-Agent: x' https://A.test:443/`, "[0]")
 	input := strings.TrimPrefix(seen[0].Header.Get("Signature-Input"), "sig1=")
-	signature := must(base64.StdEncoding.DecodeString(strings.Trim(strings.TrimPrefix(seen[0].Header.Get("Signature"), "sig1="), ":")))
+	signature := gnutest.Must(base64.StdEncoding.DecodeString(strings.Trim(strings.TrimPrefix(seen[0].Header.Get("Signature"), "sig1="), ":")))
 	base := "\"@authority\": a.test\n\"signature-agent\": \"https://bot.test\"\n\"@signature-params\": " + input
 	if !ed25519.Verify(key.Public().(ed25519.PublicKey), []byte(base), signature) || !strings.Contains(input, `tag="web-bot-auth"`) || !strings.Contains(input, ";expires=") {
 		t.Errorf("the signature does not hold for %s", input)
@@ -239,7 +235,7 @@ func TestCertificatesAreChecked(t *testing.T) {
 }
 
 func FuzzArguments(f *testing.F) {
-	extension := must(exthttp.New(allow("a.test"), exthttp.WithTransport(transportFunc(func(*http.Request) (*http.Response, error) {
+	extension := gnutest.Must(exthttp.New(allow("a.test"), exthttp.WithTransport(transportFunc(func(*http.Request) (*http.Response, error) {
 		return &http.Response{StatusCode: 200, Header: http.Header{"Set-Cookie": {"a=b"}}, Body: io.NopCloser(strings.NewReader("body"))}, nil
 	}))))
 	gnutest.Fuzz(f, extension.Bind().(command.List),
@@ -261,7 +257,7 @@ func BenchmarkBeside(b *testing.B) {
 				var ours, theirs time.Duration
 				args := append(strings.Fields(program), server.URL+"/"+size)
 				for b.Loop() {
-					ours += must(sh.Exec(b.Context(), `"$@" >/dev/null`, bash.Args(args...))).Time
+					ours += gnutest.Must(sh.Exec(b.Context(), `"$@" >/dev/null`, bash.Args(args...))).Time
 					start := time.Now()
 					if err := exec.Command(args[0], args[1:]...).Run(); err != nil {
 						b.Skip(err)

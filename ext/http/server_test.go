@@ -17,6 +17,7 @@ import (
 
 	"github.com/whelk-sh/whelk/bash"
 	exthttp "github.com/whelk-sh/whelk/ext/http"
+	"github.com/whelk-sh/whelk/internal/gnu/gnutest"
 	"github.com/whelk-sh/whelk/netpolicy"
 )
 
@@ -99,31 +100,13 @@ func serve(t testing.TB) string {
 	return server.URL
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
+func allow(rules ...string) *netpolicy.Policy {
+	return gnutest.Must(netpolicy.New(netpolicy.Allow(rules...)))
 }
-
-func allow(rules ...string) *netpolicy.Policy { return must(netpolicy.New(netpolicy.Allow(rules...))) }
 
 // newShell has the extension, and the URL in $U.
 func newShell(t testing.TB, url string, policy *netpolicy.Policy, options ...exthttp.Option) *bash.Shell {
-	sh := must(bash.New(bash.WithExtension(must(exthttp.New(policy, options...))), bash.WithEnv("U="+url)))
-	t.Cleanup(func() { _ = sh.Close() })
-	return sh
+	return gnutest.NewShell(t, bash.WithExtension(gnutest.Must(exthttp.New(policy, options...))), bash.WithEnv("U="+url))
 }
 
-// expect runs a script, and looks for each of texts in its output followed by "[STATUS]".
-func expect(t *testing.T, sh *bash.Shell, script string, texts ...string) *bash.Result {
-	t.Helper()
-	result := must(sh.Exec(t.Context(), "{ "+script+"\n} 2>&1"))
-	got := fmt.Sprintf("%s[%d]", result.Stdout, result.Status)
-	for _, text := range texts {
-		if absent, negated := strings.CutPrefix(text, "!"); strings.Contains(got, absent) == negated {
-			t.Errorf("%s\nwant %q in:\n%s", script, text, got)
-		}
-	}
-	return result
-}
+var expect = gnutest.Expect

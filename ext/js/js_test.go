@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
@@ -16,35 +15,15 @@ import (
 	"github.com/whelk-sh/whelk/internal/gnu/gnutest"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func with(t testing.TB, options ...js.Option) bash.Option {
-	extension := must(js.New(options...))
+	extension := gnutest.Must(js.New(options...))
 	if err := extension.WarmUp(t.Context()); err != nil {
 		t.Fatal(err)
 	}
 	return bash.WithExtension(extension)
 }
 
-func newShell(t testing.TB, options ...bash.Option) *bash.Shell {
-	sh := must(bash.New(options...))
-	t.Cleanup(func() { _ = sh.Close() })
-	return sh
-}
-
-func expect(t *testing.T, sh *bash.Shell, script string, status int, text string) *bash.Result {
-	t.Helper()
-	result := must(sh.Exec(t.Context(), script))
-	if result.Status != status || !strings.Contains(result.Stdout+result.Stderr, text) {
-		t.Errorf("%s\nwant %d and %q, got %+v", script, status, text, result)
-	}
-	return result
-}
+var expect = gnutest.ExpectStatus
 
 // The transcript is of Node.js 26.
 func TestTranscript(t *testing.T) {
@@ -52,16 +31,16 @@ func TestTranscript(t *testing.T) {
 }
 
 func TestTypeScriptAndAliases(t *testing.T) {
-	sh := newShell(t, with(t))
+	sh := gnutest.NewShell(t, with(t))
 	expect(t, sh, `ts -e 'enum E { A = 3 }; class P<T> { constructor(private v: T) {} get = (): T => this.v }; console.log(new P<E>(E.A).get() satisfies number)'`, 0, "3\n")
 	expect(t, sh, `echo 'const n: number = await 4; console.log(n)' | typescript; deno eval 'console.log(5 as number)'; echo 'console.log(6)' >f.js; bun run f.js; deno run -A f.js`, 0, "4\n5\n6\n6\n")
 	expect(t, sh, `printf '\xef\xbb\xbf#!/usr/bin/env ts\r\nlet a: = 1\r\n' >bad.ts; ts bad.ts`, 1, "bad.ts: Unexpected token (2:8)")
 	expect(t, sh, `printf '#!/usr/bin/env node\nnull.x' >run; chmod +x run; ./run`, 1, "/run:2:")
-	expect(t, newShell(t, with(t, js.WithoutAliases())), `js -p 1+1; node -p 1`, 127, "2\n")
+	expect(t, gnutest.NewShell(t, with(t, js.WithoutAliases())), `js -p 1+1; node -p 1`, 127, "2\n")
 }
 
 func TestWhatIsMissingFailsWithAHint(t *testing.T) {
-	sh := newShell(t, with(t))
+	sh := gnutest.NewShell(t, with(t))
 	for script, hint := range map[string]string{
 		`node -e 'require("lodash")'`: "no npm packages", `node -e 'import "node:net"'`: "no sockets", `node -e 'fetch("http://a.test")'`: "no sockets",
 		`node -e 'require("child_process")'`: "from the shell", `deno eval Deno.args`: "node:fs", `node -e 'fs.statSync(".", {bigint: true})'`: "option bigint",
@@ -75,15 +54,15 @@ func TestWhatIsMissingFailsWithAHint(t *testing.T) {
 }
 
 func TestLimits(t *testing.T) {
-	sh := newShell(t, with(t, js.WithTimeout(300*time.Millisecond), js.WithMemory(16<<20)))
+	sh := gnutest.NewShell(t, with(t, js.WithTimeout(300*time.Millisecond), js.WithMemory(16<<20)))
 	for _, code := range []string{`for (;;) try { for (;;); } catch {}`, `/(a+)+$/.test("a".repeat(99) + "b")`, `setInterval(() => {}, 10)`, `(async () => { for (;;) await 0 })()`} {
 		expect(t, sh, `js -e '`+code+`'`, 124, "js.WithTimeout")
 	}
-	sh = newShell(t, with(t, js.WithMemory(16<<20)))
+	sh = gnutest.NewShell(t, with(t, js.WithMemory(16<<20)))
 	expect(t, sh, `js -e 'for (const a = [];;) a.push(new Uint8Array(1e5))'`, 1, "js.WithMemory")
 	expect(t, sh, `js -e 'const f = n => n && 1 + f(n - 1); console.log(f(3000)); try { f(1e9) } catch (e) { console.log(e.name) }'`, 0, "3000\nRangeError\n")
 	expect(t, sh, `! js -e 'JSON.parse("[".repeat(1e6))' && ! js -e 'eval("(".repeat(1e6))' && js -e 'for (;;) console.log("y")' | head -n 1`, 0, "y\n")
-	if _, err := newShell(t, with(t), bash.WithLimits(bash.Limits{Work: 1e8})).Exec(t.Context(), `js -e 'for (;;);'`); err == nil {
+	if _, err := gnutest.NewShell(t, with(t), bash.WithLimits(bash.Limits{Work: 1e8})).Exec(t.Context(), `js -e 'for (;;);'`); err == nil {
 		t.Error("the shell's work was not charged")
 	}
 }
@@ -93,7 +72,7 @@ func TestOnlyTheSandboxIsReached(t *testing.T) {
 	if err := os.WriteFile(host, nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	sh := newShell(t, with(t), bash.WithFile(".env", nil), bash.DenyPaths(".env"))
+	sh := gnutest.NewShell(t, with(t), bash.WithFile(".env", nil), bash.DenyPaths(".env"))
 	expect(t, sh, `js -p 'fs.existsSync("`+host+`")'; js -e 'fs.readFileSync(".env")'`, 1, "false\nUncaught Error: EACCES")
 	expect(t, sh, `js -e 'for (const r of ["", "[]", "{\"service\":\"call\",\"args\":[1]}", "{\"service\":\"hash\",\"args\":[\"md5\"]}"]) assert(__whelk.ask(Buffer.from(r)).includes("error"))'`, 0, "")
 }
@@ -102,7 +81,7 @@ func TestTheClockAndRandomnessAreTheShells(t *testing.T) {
 	const script = `TZ=Asia/Tokyo js -e 'setTimeout(() => console.log(Date.now(), new Date().getHours(), Math.random()), 5)'`
 	run := func(seed uint64) string {
 		clock := bash.WithClock(func() time.Time { return time.Unix(1e9, 0) })
-		return expect(t, newShell(t, with(t), clock, bash.WithSeed(seed)), script, 0, "1000000000000 10 0.").Stdout
+		return expect(t, gnutest.NewShell(t, with(t), clock, bash.WithSeed(seed)), script, 0, "1000000000000 10 0.").Stdout
 	}
 	if first, again, other := run(1), run(1), run(2); first != again || first == other {
 		t.Errorf("got %q, %q and %q", first, again, other)
@@ -113,7 +92,7 @@ func TestAFunctionsErrorIsThrown(t *testing.T) {
 	fails := js.WithFunction("lookUp", func(_ context.Context, args []json.RawMessage) (any, error) {
 		return nil, errors.New("no " + string(args[1]))
 	})
-	expect(t, newShell(t, with(t, fails)), `js -e 'try { lookUp(1, {a: "é"}) } catch (e) { console.log(e.message) }'`, 0, `no {"a":"é"}`)
+	expect(t, gnutest.NewShell(t, with(t, fails)), `js -e 'try { lookUp(1, {a: "é"}) } catch (e) { console.log(e.message) }'`, 0, `no {"a":"é"}`)
 }
 
 // BenchmarkBeside times a small and two large jobs beside Node.js.
@@ -124,10 +103,10 @@ func BenchmarkBeside(b *testing.B) {
 		"json":  `const a = Array.from({length: 5e4}, (_, i) => ({i, s: "x" + i % 97})); console.log(JSON.parse(JSON.stringify(a)).sort((x, y) => x.s < y.s ? -1 : +(x.s > y.s))[0])`,
 	} {
 		b.Run(name, func(b *testing.B) {
-			sh := newShell(b, with(b))
+			sh := gnutest.NewShell(b, with(b))
 			var ours, theirs time.Duration
 			for b.Loop() {
-				result := must(sh.Exec(b.Context(), `node -e "$1"`, bash.Args(code)))
+				result := gnutest.Must(sh.Exec(b.Context(), `node -e "$1"`, bash.Args(code)))
 				start := time.Now()
 				want, err := exec.Command("node", "-e", code).Output()
 				if err != nil {

@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
@@ -22,15 +21,8 @@ const (
 	endless = `with recursive c(n) as (select 1 union all select n+1 from c)`
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func with(t testing.TB, options ...sqlite.Option) bash.Option {
-	extension := must(sqlite.New(options...))
+	extension := gnutest.Must(sqlite.New(options...))
 	if err := extension.WarmUp(t.Context()); err != nil {
 		t.Fatal(err)
 	}
@@ -38,21 +30,10 @@ func with(t testing.TB, options ...sqlite.Option) bash.Option {
 }
 
 func newShell(t testing.TB, options ...bash.Option) *bash.Shell {
-	sh := must(bash.New(append(options, bash.WithEnv("FILL="+fill, "ENDLESS="+endless))...))
-	t.Cleanup(func() { _ = sh.Close() })
-	return sh
+	return gnutest.NewShell(t, append(options, bash.WithEnv("FILL="+fill, "ENDLESS="+endless))...)
 }
 
-func expect(t *testing.T, sh *bash.Shell, script string, texts ...string) *bash.Result {
-	t.Helper()
-	result := must(sh.Exec(t.Context(), "{ "+script+"\n} 2>&1"))
-	for _, text := range texts {
-		if !strings.Contains(result.Stdout, text) {
-			t.Errorf("%s\nwant %q in:\n%s", script, text, result.Stdout)
-		}
-	}
-	return result
-}
+var expect = gnutest.Expect
 
 // The transcript is of SQLite 3.53: record it with that first on the PATH.
 func TestTranscript(t *testing.T) {
@@ -66,10 +47,10 @@ func TestFilesAreInterchangeable(t *testing.T) {
 	for _, journal := range []string{"delete", "wal"} {
 		dir := t.TempDir()
 		theirs := func(sql ...string) string {
-			return string(must(exec.Command("sqlite3", append([]string{filepath.Join(dir, "db")}, sql...)...).CombinedOutput()))
+			return string(gnutest.Must(exec.Command("sqlite3", append([]string{filepath.Join(dir, "db")}, sql...)...).CombinedOutput()))
 		}
 		theirs(".dbconfig no_ckpt_on_close on", "pragma journal_mode="+journal, fill)
-		host := must(hostfs.Open(dir))
+		host := gnutest.Must(hostfs.Open(dir))
 		defer host.Close()
 		expect(t, newShell(t, with(t), bash.WithMount("/d", host, vfs.MountWritable)), `sqlite3 /d/db 'delete from t where n > 5; create index i on t(s); select count(*) from t'`, "5\n")
 		if got := theirs("pragma integrity_check; select sum(n) from t"); got != "ok\n15\n" {
@@ -82,7 +63,7 @@ func TestOnlyTheSandboxIsReached(t *testing.T) {
 	dir := t.TempDir()
 	sh := newShell(t, with(t), bash.WithEnv("D="+dir), bash.WithFile("secret.env", []byte("hidden")), bash.DenyPaths("*.env"))
 	expect(t, sh, `mkdir -p $D; sqlite3 db "create table t(a); attach '$D/a' as a; create table a.t(b); vacuum into 'file:$D/b?vfs=unix'; select writefile('$D/c', 'x')" ".backup $D/d"; ls $D`, "a\nb\nc\nd\n")
-	if entries := must(os.ReadDir(dir)); len(entries) > 0 {
+	if entries := gnutest.Must(os.ReadDir(dir)); len(entries) > 0 {
 		t.Errorf("the host has %v", entries)
 	}
 	expect(t, sh, `sqlite3 db "select readfile('secret.env') is null"; sqlite3 db '.shell id'; sqlite3 db '.load x'`, "1\n", `"shell"`, `"load"`)
@@ -148,7 +129,7 @@ func BenchmarkBeside(b *testing.B) {
 			sh := newShell(b, with(b))
 			var ours, theirs time.Duration
 			for b.Loop() {
-				result := must(sh.Exec(b.Context(), `rm -f db; sqlite3 db "$1"`, bash.Args(sql)))
+				result := gnutest.Must(sh.Exec(b.Context(), `rm -f db; sqlite3 db "$1"`, bash.Args(sql)))
 				start := time.Now()
 				want, err := exec.CommandContext(context.Background(), "sqlite3", filepath.Join(b.TempDir(), "db"), sql).Output()
 				if err != nil {

@@ -29,17 +29,10 @@ import (
 	"github.com/whelk-sh/whelk/netpolicy"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 // newKey returns a private key's file, and its public line.
 func newKey() (private []byte, public string) {
 	open, secret, _ := ed25519.GenerateKey(rand.Reader)
-	return pem.EncodeToMemory(must(cryptossh.MarshalPrivateKey(secret, ""))), string(cryptossh.MarshalAuthorizedKey(must(cryptossh.NewPublicKey(open))))
+	return pem.EncodeToMemory(gnutest.Must(cryptossh.MarshalPrivateKey(secret, ""))), string(cryptossh.MarshalAuthorizedKey(gnutest.Must(cryptossh.NewPublicKey(open))))
 }
 
 // host is OpenSSH's server on loopback, which lets the current user in with key.
@@ -56,8 +49,8 @@ func startHost(t testing.TB) *host {
 	} else if _, err := os.Stat("/run/sshd"); err != nil && os.Getuid() == 0 {
 		t.Skip("as root, OpenSSH's server needs /run/sshd")
 	}
-	listener := must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))
-	h := &host{dir: t.TempDir(), address: listener.Addr().String(), user: must(user.Current()).Username}
+	listener := gnutest.Must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))
+	h := &host{dir: t.TempDir(), address: listener.Addr().String(), user: gnutest.Must(user.Current()).Username}
 	_, h.port, _ = net.SplitHostPort(h.address)
 	hostKey, hostPublic := newKey()
 	var public string
@@ -77,7 +70,7 @@ func startHost(t testing.TB) *host {
 	running.Go(func() {
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
 			server := exec.CommandContext(t.Context(), sshd, "-i", "-f", h.dir+"/sshd_config")
-			socket := must(conn.(*net.TCPConn).File())
+			socket := gnutest.Must(conn.(*net.TCPConn).File())
 			server.Stdin, server.Stdout = socket, socket
 			err := server.Start()
 			if _, _ = socket.Close(), conn.Close(); err == nil {
@@ -89,32 +82,25 @@ func startHost(t testing.TB) *host {
 	return h
 }
 
-func allow(rules ...string) *netpolicy.Policy { return must(netpolicy.New(netpolicy.Allow(rules...))) }
+func allow(rules ...string) *netpolicy.Policy {
+	return gnutest.Must(netpolicy.New(netpolicy.Allow(rules...)))
+}
 
 // withFiles gives a shell the client's files, where the real client has them too.
 func (h *host) withFiles() []bash.Option {
-	options := []bash.Option{bash.WithExtension(must(ssh.New(allow("ssh://" + h.address))))}
+	options := []bash.Option{bash.WithExtension(gnutest.Must(ssh.New(allow("ssh://" + h.address))))}
 	for _, name := range []string{"/ssh_config", "/id", "/known"} {
-		options = append(options, bash.WithFile(h.dir+name, must(os.ReadFile(h.dir+name))))
+		options = append(options, bash.WithFile(h.dir+name, gnutest.Must(os.ReadFile(h.dir+name))))
 	}
 	return options
 }
 
 func (h *host) shell(t testing.TB, rule string, options ...ssh.Option) *bash.Shell {
-	extension := must(ssh.New(allow(rule), append(options, ssh.WithUser(h.user))...))
-	sh := must(bash.New(bash.WithExtension(extension), bash.WithEnv("URL=ssh://"+h.address, "PORT="+h.port, "KNOWN="+h.known)))
-	t.Cleanup(func() { _ = sh.Close() })
-	return sh
+	extension := gnutest.Must(ssh.New(allow(rule), append(options, ssh.WithUser(h.user))...))
+	return gnutest.NewShell(t, bash.WithExtension(extension), bash.WithEnv("URL=ssh://"+h.address, "PORT="+h.port, "KNOWN="+h.known))
 }
 
-func expect(t *testing.T, sh *bash.Shell, script string, status int, text string) *bash.Result {
-	t.Helper()
-	result := must(sh.Exec(t.Context(), script))
-	if result.Status != status || !strings.Contains(result.Stdout+result.Stderr, text) {
-		t.Errorf("%s\nwant %d and %q, got %+v", script, status, text, result)
-	}
-	return result
-}
+var expect = gnutest.ExpectStatus
 
 func TestTranscript(t *testing.T) {
 	h := startHost(t)
@@ -189,16 +175,12 @@ func TestEveryWaitEnds(t *testing.T) {
 		return near, nil
 	})
 	expect(t, h.shell(t, "ssh://a.test", silent, ssh.WithTimeouts(50*time.Millisecond, 0)), `ssh a.test`, 255, "Connection timed out")
-	for tries := 0; runtime.NumGoroutine() > before; tries++ {
-		if time.Sleep(10 * time.Millisecond); tries == 1000 {
-			t.Fatalf("%d goroutines are left", runtime.NumGoroutine()-before)
-		}
-	}
+	gnutest.AwaitGoroutines(t, before)
 }
 
 func FuzzArguments(f *testing.F) {
 	offline := ssh.WithDialer(func(context.Context, string, string) (net.Conn, error) { return nil, errors.ErrUnsupported })
-	gnutest.Fuzz(f, must(ssh.New(allow("ssh://a"), offline)).(command.List),
+	gnutest.Fuzz(f, gnutest.Must(ssh.New(allow("ssh://a"), offline)).(command.List),
 		`ssh -F - -o UserKnownHostsFile=f -i f u@a ls`, `scp -rP 22 f [a]:~/x`, `sftp -b - sftp://u@a:22/d`)
 }
 
@@ -208,14 +190,14 @@ func BenchmarkBeside(b *testing.B) {
 	if err := os.WriteFile(h.dir+"/large", make([]byte, 100<<20), 0o600); err != nil {
 		b.Fatal(err)
 	}
-	sh := must(bash.New(h.withFiles()...))
+	sh := gnutest.Must(bash.New(h.withFiles()...))
 	defer sh.Close()
 	for name, job := range map[string]string{"ssh/small": "ssh box true", "ssh/large": "ssh box cat D/large", "scp/small": "scp box:D/id D/copy", "scp/large": "scp box:D/large D/copy"} {
 		args := strings.Fields(strings.ReplaceAll(strings.Replace(job, " ", " -FD/ssh_config ", 1), "D/", h.dir+"/"))
 		b.Run(name, func(b *testing.B) {
 			var ours, theirs time.Duration
 			for b.Loop() {
-				result := must(sh.Exec(b.Context(), `"$@" >/dev/null`, bash.Args(args...)))
+				result := gnutest.Must(sh.Exec(b.Context(), `"$@" >/dev/null`, bash.Args(args...)))
 				start := time.Now()
 				if err := exec.Command(args[0], args[1:]...).Run(); err != nil || result.Status != 0 {
 					b.Fatal(err, result.Stderr)

@@ -63,10 +63,7 @@ func transcript(output string, status int) string {
 }
 
 func (r Rig) run(t *testing.T, script string) string {
-	shell, err := bash.New(append(r.Options, bash.WithEnv(r.Env...))...)
-	if err != nil {
-		t.Fatal(err)
-	}
+	shell := Must(bash.New(append(r.Options, bash.WithEnv(r.Env...))...))
 	defer func() { _ = shell.Close() }()
 	result, err := shell.Exec(t.Context(), "exec 2>&1; "+script)
 	if err != nil {
