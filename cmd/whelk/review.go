@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"strings"
+
+	"github.com/whelk-sh/whelk/internal/gnu"
 )
 
 func (s *settings) checkReport() error {
@@ -47,20 +49,13 @@ func (run *session) review(ctx context.Context, r *report) (err error) {
 			err = run.ask(ctx, count)
 		}
 	case wanted.apply:
-		err = fmt.Errorf("%s not applied, as the status is %d; --apply=always would write them", plural(count), run.result.Status)
+		err = fmt.Errorf("%s not applied, as the status is %d; --apply=always would write them", gnu.Counted(count, "change"), run.result.Status)
 	case atStake && run.terminal != nil:
 		err = run.ask(ctx, count)
 	case atStake && !wanted.diff && !wanted.json:
-		fmt.Fprintf(os.Stderr, "whelk: %s dropped; --diff shows them and --apply writes them to %s\n", plural(count), run.workspace)
+		fmt.Fprintf(os.Stderr, "whelk: %s dropped; --diff shows them and --apply writes them to %s\n", gnu.Counted(count, "change"), run.workspace)
 	}
 	return err
-}
-
-func plural(changes int) string {
-	if changes == 1 {
-		return "1 change"
-	}
-	return fmt.Sprint(changes, " changes")
 }
 
 func (run *session) showDiff(ctx context.Context, r *report) error {
@@ -80,9 +75,9 @@ func (run *session) showDiff(ctx context.Context, r *report) error {
 // ask goes on until the changes are written or the user gives them up, so that a slip loses nothing.
 func (run *session) ask(ctx context.Context, count int) error {
 	for {
-		answer, err := run.terminal.ReadLine(fmt.Sprintf("Write %s to %s? [y]es, [n]o, [d]iff: ", plural(count), run.workspace))
+		answer, err := run.terminal.ReadLine(fmt.Sprintf("Write %s to %s? [y]es, [n]o, [d]iff: ", gnu.Counted(count, "change"), run.workspace))
 		if err != nil {
-			return fmt.Errorf("%s dropped", plural(count))
+			return fmt.Errorf("%s dropped", gnu.Counted(count, "change"))
 		}
 		switch strings.ToLower(strings.TrimSpace(answer)) {
 		case "y", "yes":

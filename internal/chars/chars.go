@@ -1,4 +1,4 @@
-// Package chars counts and recases characters in text that need not be UTF-8.
+// Package chars classifies, counts and recases characters in text that need not be UTF-8.
 // A byte that is not UTF-8 is one character, and with bytes set, every byte is.
 package chars
 
@@ -11,10 +11,8 @@ import (
 // ASCIIPrefix is the length of the run of ASCII that starts s.
 func ASCIIPrefix(s string) int {
 	i := 0
-	for ; i+8 <= len(s); i += 8 {
-		if b := s[i : i+8]; b[0]|b[1]|b[2]|b[3]|b[4]|b[5]|b[6]|b[7] >= utf8.RuneSelf {
-			break
-		}
+	for i+8 <= len(s) && Load64(s[i:])&0x8080808080808080 == 0 {
+		i += 8
 	}
 	for i < len(s) && s[i] < utf8.RuneSelf {
 		i++
@@ -78,4 +76,11 @@ func Recase(s string, to Case, bytes bool) string {
 		}
 	}
 	return unsafe.String(unsafe.SliceData(out), len(out))
+}
+
+// Load64 is the first eight bytes of s, the first in the lowest place. It compiles to one load.
+func Load64(s string) uint64 {
+	_ = s[7]
+	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
+		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/whelk-sh/whelk/internal/chars"
 	"github.com/whelk-sh/whelk/internal/glob"
 )
 
@@ -191,10 +192,10 @@ func (b *builder) expanded(s string) {
 		}
 		if at > 0 && !b.present && !mayBePattern(s[:at]) {
 			b.push(b.c.Cut(s[:at], whole))
-			b.pending = isSpace(s[at])
+			b.pending = chars.IsSpace(s[at])
 		} else {
 			b.literal(s[:at])
-			b.separate(isSpace(s[at]))
+			b.separate(chars.IsSpace(s[at]))
 			ifs = b.c.IFS()
 		}
 		s = s[at+size:]

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/whelk-sh/whelk/internal/chars"
 	"github.com/whelk-sh/whelk/internal/state"
 )
 
@@ -57,6 +58,4 @@ func (s *Separators) Index(text string) (at, size int) {
 }
 
 // IsSpace reports whether b is white space and a separator.
-func (s *Separators) IsSpace(b byte) bool { return isSpace(b) && s.starts[0]>>b&1 != 0 }
-
-func isSpace(b byte) bool { return b == ' ' || '\t' <= b && b <= '\r' }
+func (s *Separators) IsSpace(b byte) bool { return chars.IsSpace(b) && s.starts[0]>>b&1 != 0 }

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/width"
 
 	"github.com/whelk-sh/whelk/bash/command"
+	"github.com/whelk-sh/whelk/internal/chars"
 )
 
 // Style is a way to quote a name, called as in ls --quoting-style.
@@ -96,7 +97,7 @@ func next(s string, isUTF8 bool) (char string, printable bool) {
 		return s[:1], s[0] >= ' ' && s[0] < 0x7f
 	}
 	r, size := utf8.DecodeRuneInString(s)
-	return s[:size], size > 1 && IsPrint(r)
+	return s[:size], size > 1 && chars.IsPrint(r)
 }
 
 func appendEscapes(dst []byte, char string) []byte {
@@ -180,9 +181,6 @@ func HideControls(s string, isUTF8 bool) string {
 	return string(out)
 }
 
-// IsPrint is glibc's iswprint.
-func IsPrint(r rune) bool { return unicode.IsGraphic(r) || unicode.In(r, unicode.Cf, unicode.Co) }
-
 // RuneWidth is the columns that r takes on a terminal; none if it cannot be printed.
 func RuneWidth(r rune) int {
 	switch {
@@ -191,7 +189,7 @@ func RuneWidth(r rune) int {
 			return 0
 		}
 		return 1
-	case !IsPrint(r) || unicode.In(r, unicode.Mn, unicode.Me, unicode.Cf) || r >= 0x1160 && r <= 0x11ff:
+	case !chars.IsPrint(r) || unicode.In(r, unicode.Mn, unicode.Me, unicode.Cf) || r >= 0x1160 && r <= 0x11ff:
 		return 0
 	}
 	if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {

@@ -133,3 +133,11 @@ func ceilDiv[T int64 | uint64](n, d T) T { return n/d + min(n%d, 1) }
 
 // IOBlock is the block size that every file reports.
 const IOBlock = 4096
+
+// Counted is n with a noun, which gains an "s" unless n is one.
+func Counted[N int | int64](n N, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.FormatInt(int64(n), 10) + " " + noun
+}

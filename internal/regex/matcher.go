@@ -5,6 +5,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/whelk-sh/whelk/internal/budget"
+	"github.com/whelk-sh/whelk/internal/chars"
 )
 
 // maxPooledBytes is the most that an idle matcher keeps.
@@ -193,17 +194,11 @@ func (x *Matcher) FindLine(text string, from int) (start, end int, err error) {
 	return -1, -1, err
 }
 
-func load64(s string) uint64 {
-	_ = s[7]
-	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
-		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
-}
-
 // lastIndexByte is strings.LastIndexByte, eight bytes at a time.
 func lastIndexByte(s string, c byte) int {
 	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	for len(s) >= 8 {
-		word := load64(s[len(s)-8:]) ^ ones*uint64(c)
+		word := chars.Load64(s[len(s)-8:]) ^ ones*uint64(c)
 		if (word-ones)&^word&highs != 0 {
 			break
 		}

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/whelk-sh/whelk/internal/chars"
 )
 
 // A byte that is not valid UTF-8 is the character invalidBase plus its value.
@@ -206,7 +208,7 @@ func posixClass(name string) (is func(rune) bool, wide bool) {
 	case "punct":
 		return isPunct, true
 	case "print":
-		return isPrint, true
+		return chars.IsPrint, true
 	case "graph":
 		return isGraph, true
 	case "cntrl":
@@ -224,8 +226,7 @@ func isWord(r rune) bool     { return r == '_' || isAlnum(r) }
 func isPerlWord(r rune) bool { return isWord(r) || r >= utf8.RuneSelf && unicode.IsMark(r) }
 func isBlank(r rune) bool    { return r == '\t' || isSpace(r) && unicode.Is(unicode.Zs, r) }
 func isControl(r rune) bool  { return unicode.IsControl(r) || r == 0x2028 || r == 0x2029 }
-func isPrint(r rune) bool    { return unicode.IsGraphic(r) || unicode.In(r, unicode.Cf, unicode.Co) }
-func isGraph(r rune) bool    { return isPrint(r) && !isSpace(r) }
+func isGraph(r rune) bool    { return chars.IsPrint(r) && !isSpace(r) }
 func isPunct(r rune) bool    { return isGraph(r) && !isAlnum(r) }
 
 // isAlpha follows glibc, where digits of other scripts are letters.

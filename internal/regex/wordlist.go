@@ -5,6 +5,8 @@ import (
 	"math/bits"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/whelk-sh/whelk/internal/chars"
 )
 
 const (
@@ -79,7 +81,7 @@ func paddedHead(text string) uint64 {
 // skip passes over the positions before limit at which no word starts.
 func (l *wordList) skip(text string, i, limit int) int {
 	for limit = min(limit, len(text)-8); i < limit; i++ {
-		if h := l.hash(load64(text[i:])); l.heads[h/64]>>(h%64)&1 != 0 {
+		if h := l.hash(chars.Load64(text[i:])); l.heads[h/64]>>(h%64)&1 != 0 {
 			break
 		}
 	}

@@ -172,13 +172,6 @@ func saving(packed, size uint64) float64 {
 	return 100 - 100*float64(packed)/float64(size)
 }
 
-func counted(n int) string {
-	if n == 1 {
-		return "1 file"
-	}
-	return fmt.Sprint(n, " files")
-}
-
 func (u *unzipper) list(files []*zip.File) {
 	long, framed := u.has("v"), u.count["q"] < 2
 	if framed && long {
@@ -198,9 +191,9 @@ func (u *unzipper) list(files []*zip.File) {
 		}
 	}
 	if framed && long {
-		u.Stdout.Printf("--------          -------  ---%28s-------\n%8d         %8d %3.0f%%%28s%s\n", "", size, packed, saving(packed, size), "", counted(len(files)))
+		u.Stdout.Printf("--------          -------  ---%28s-------\n%8d         %8d %3.0f%%%28s%s\n", "", size, packed, saving(packed, size), "", gnu.Counted(len(files), "file"))
 	} else if framed {
-		u.Stdout.Printf("---------%21s-------\n%9d%21s%s\n", "", size, "", counted(len(files)))
+		u.Stdout.Printf("---------%21s-------\n%9d%21s%s\n", "", size, "", gnu.Counted(len(files), "file"))
 	}
 }
 
@@ -218,7 +211,7 @@ func (u *unzipper) describe(files []*zip.File, totals bool) {
 		u.Stdout.Print(f.Name, "\n")
 	}
 	if totals && !u.has("q") || u.has("t") && !u.has("1") {
-		u.Stdout.Printf("%s, %d bytes uncompressed, %d bytes compressed:  %.1f%%\n", counted(len(files)), size, packed, saving(packed, size))
+		u.Stdout.Printf("%s, %d bytes uncompressed, %d bytes compressed:  %.1f%%\n", gnu.Counted(len(files), "file"), size, packed, saving(packed, size))
 	}
 }
 

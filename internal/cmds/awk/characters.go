@@ -4,6 +4,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 	"unsafe"
+
+	"github.com/whelk-sh/whelk/internal/chars"
 )
 
 // shortText is the length up to which characters are simply counted each time.
@@ -34,19 +36,8 @@ func (r *interp) indexOf(s string) *characterIndex {
 	return &r.characters[0]
 }
 
-func asciiPrefix(s string) int {
-	i := 0
-	for i+8 <= len(s) && word(s[i:])&highBits == 0 {
-		i += 8
-	}
-	for i < len(s) && s[i] < utf8.RuneSelf {
-		i++
-	}
-	return i
-}
-
 func countChars(s string) int {
-	n := asciiPrefix(s)
+	n := chars.ASCIIPrefix(s)
 	if n == len(s) {
 		return n
 	}
@@ -87,7 +78,7 @@ func (r *interp) skipChars(s string, n int) int {
 		return min(n, len(s))
 	}
 	r.scan(n)
-	i := asciiPrefix(s[:n])
+	i := chars.ASCIIPrefix(s[:n])
 	for n -= i; n > 0 && i < len(s); n-- {
 		i += r.charSize(s[i:])
 	}
@@ -124,7 +115,7 @@ func (r *interp) changeCase(s string, upper bool) string {
 	for s != "" {
 		n := len(s)
 		if r.utf8 {
-			n = asciiPrefix(s)
+			n = chars.ASCIIPrefix(s)
 		}
 		r.add(s[:n])
 		for added, i := r.scratch[len(r.scratch)-n:], 0; i < n; i++ {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/whelk-sh/whelk/internal/budget"
+	"github.com/whelk-sh/whelk/internal/chars"
 	"github.com/whelk-sh/whelk/internal/regex"
 )
 
@@ -97,23 +98,15 @@ func (r *interp) cut(p *splitting, with splitter, s string, want int) {
 	r.scan(p.pos - from)
 }
 
-func isBlank(c byte) bool { return c == ' ' || c == '\t' || c == '\n' }
-
 const (
 	lowBits  = 0x0101010101010101
 	highBits = 0x8080808080808080
 )
 
-func word(s string) uint64 {
-	_ = s[7]
-	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
-		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
-}
-
 func (r *interp) cutAtBlanks(p *splitting, s string, want int) {
 	i := p.pos
 	for len(p.spans) < want {
-		for i < len(s) && isBlank(s[i]) {
+		for i < len(s) && chars.IsFieldGap(s[i]) {
 			i++
 		}
 		if i == len(s) {
@@ -121,13 +114,13 @@ func (r *interp) cutAtBlanks(p *splitting, s string, want int) {
 		}
 		start := i
 		for ; i+8 <= len(s); i += 8 { // on to the first byte that is a space or less
-			w := word(s[i:])
+			w := chars.Load64(s[i:])
 			if low := (w - lowBits*'!') &^ w & highBits; low != 0 {
 				i += bits.TrailingZeros64(low) / 8
 				break
 			}
 		}
-		for i < len(s) && !isBlank(s[i]) {
+		for i < len(s) && !chars.IsFieldGap(s[i]) {
 			i++
 		}
 		r.addSpan(p, start, i)
@@ -138,7 +131,7 @@ func (r *interp) cutAtBlanks(p *splitting, s string, want int) {
 func (r *interp) cutAtByte(p *splitting, s string, separator byte, want int) {
 	for i := p.pos; len(p.spans) < want; i++ {
 		for ; i+8 <= len(s); i += 8 {
-			w := word(s[i:]) ^ lowBits*uint64(separator)
+			w := chars.Load64(s[i:]) ^ lowBits*uint64(separator)
 			if zero := (w - lowBits) &^ w & highBits; zero != 0 {
 				i += bits.TrailingZeros64(zero) / 8
 				break

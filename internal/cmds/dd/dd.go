@@ -256,7 +256,7 @@ func (t *transfer) report(elapsed time.Duration) {
 	}
 	out.Printf("%d+%d records in\n%d+%d records out\n", t.read.whole, t.read.partial, t.written.whole, t.written.partial)
 	if n := t.converter.truncated; n > 0 {
-		out.Printf("%d truncated %s\n", n, plural(n, "record"))
+		out.Printf("%s\n", gnu.Counted(n, "truncated record"))
 	}
 	if t.status == "noxfer" {
 		return
@@ -268,14 +268,7 @@ func (t *transfer) report(elapsed time.Duration) {
 		sizes = " (" + humanSize(float64(t.bytes), 1000) + ")"
 	}
 	seconds := max(elapsed, time.Microsecond).Seconds()
-	out.Printf("%d %s%s copied, %.6g s, %s/s\n", t.bytes, plural(t.bytes, "byte"), sizes, seconds, humanSize(float64(t.bytes)/seconds, 1000))
-}
-
-func plural(n int64, noun string) string {
-	if n == 1 {
-		return noun
-	}
-	return noun + "s"
+	out.Printf("%s%s copied, %.6g s, %s/s\n", gnu.Counted(t.bytes, "byte"), sizes, seconds, humanSize(float64(t.bytes)/seconds, 1000))
 }
 
 // humanSize rounds to the nearest, unlike the sizes of ls and du.

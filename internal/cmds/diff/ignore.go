@@ -3,13 +3,12 @@ package diff
 import (
 	"bytes"
 
+	"github.com/whelk-sh/whelk/internal/chars"
 	"github.com/whelk-sh/whelk/internal/gnu"
 	"github.com/whelk-sh/whelk/internal/textdiff"
 )
 
 const spaces = " \t\n\v\f\r"
-
-func isSpace(b byte) bool { return b == ' ' || b-'\t' < 5 }
 
 func (d *differ) ignoresSpace() bool { return d.trimSpace || d.squeezeSpace || d.dropSpace }
 
@@ -26,8 +25,8 @@ func (d *differ) key(dst, line []byte) []byte {
 			if d.foldCase && b-'A' < 26 {
 				b += 'a' - 'A'
 			}
-		case !isSpace(b):
-		case d.dropSpace || d.squeezeSpace && i > 0 && isSpace(line[i-1]):
+		case !chars.IsSpace(b):
+		case d.dropSpace || d.squeezeSpace && i > 0 && chars.IsSpace(line[i-1]):
 			continue
 		case d.squeezeSpace:
 			b = ' '

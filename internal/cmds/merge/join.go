@@ -9,6 +9,7 @@ import (
 
 	"github.com/whelk-sh/whelk/bash/command"
 	"github.com/whelk-sh/whelk/internal/budget"
+	"github.com/whelk-sh/whelk/internal/chars"
 	"github.com/whelk-sh/whelk/internal/getopt"
 	"github.com/whelk-sh/whelk/internal/gnu"
 )
@@ -143,10 +144,8 @@ func (j *joiner) addFormat(list string) error {
 	return nil
 }
 
-func isBlank(b byte) bool { return b == ' ' || b == '\t' || b == '\n' }
-
 func skipBlanks(line []byte) []byte {
-	for len(line) > 0 && isBlank(line[0]) {
+	for len(line) > 0 && chars.IsFieldGap(line[0]) {
 		line = line[1:]
 	}
 	return line
@@ -161,7 +160,7 @@ func (j *joiner) split(side int, line []byte, most int) [][]byte {
 	for more := len(line) > 0; more && len(fields) < most; {
 		end := 0
 		if j.separator == blanks {
-			for end < len(line) && !isBlank(line[end]) {
+			for end < len(line) && !chars.IsFieldGap(line[end]) {
 				end++
 			}
 		} else if end = bytes.IndexByte(line, byte(j.separator)); end < 0 || j.separator == '\n' {

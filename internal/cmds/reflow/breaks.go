@@ -3,6 +3,8 @@ package reflow
 import (
 	"math"
 	"strings"
+
+	"github.com/whelk-sh/whelk/internal/chars"
 )
 
 // Lines are broken where the sum of these costs is least. They are GNU fmt's, as is the
@@ -30,13 +32,11 @@ type word struct {
 	next, line int
 }
 
-func isSpace(b byte) bool { return b == ' ' || b-'\t' < 5 }
-
 // readWords adds the words of the current line, and moves on to the next.
 func (f *filler) readWords() {
 	for l := &f.line; len(l.rest) > 0 && f.err == nil; {
 		length := 1
-		for length < len(l.rest) && !isSpace(l.rest[length]) {
+		for length < len(l.rest) && !chars.IsSpace(l.rest[length]) {
 			length++
 		}
 		text := l.rest[:length]

@@ -10,6 +10,7 @@ import (
 
 	"github.com/whelk-sh/whelk/bash/command"
 	"github.com/whelk-sh/whelk/internal/budget"
+	"github.com/whelk-sh/whelk/internal/chars"
 	"github.com/whelk-sh/whelk/internal/getopt"
 	"github.com/whelk-sh/whelk/internal/gnu"
 	"github.com/whelk-sh/whelk/internal/lines"
@@ -172,18 +173,16 @@ func (u *merger) print(line []byte) {
 func (u *merger) key(line []byte) []byte {
 	i := 0
 	for n := 0; n < u.fields && i < len(line); n++ {
-		for i < len(line) && isBlank(line[i]) {
+		for i < len(line) && chars.IsFieldGap(line[i]) {
 			i++
 		}
-		for i < len(line) && !isBlank(line[i]) {
+		for i < len(line) && !chars.IsFieldGap(line[i]) {
 			i++
 		}
 	}
 	line = line[i+min(u.chars, len(line)-i):]
 	return line[:min(u.width, len(line))]
 }
-
-func isBlank(b byte) bool { return b == ' ' || b == '\t' || b == '\n' }
 
 func (u *merger) same(a, b []byte) bool {
 	if !u.foldCase || len(a) != len(b) {

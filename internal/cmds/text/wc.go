@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/whelk-sh/whelk/bash/command"
+	"github.com/whelk-sh/whelk/internal/chars"
 	"github.com/whelk-sh/whelk/internal/getopt"
 	"github.com/whelk-sh/whelk/internal/gnu"
 	"github.com/whelk-sh/whelk/internal/lines"
@@ -239,7 +240,7 @@ func (w *counter) character(r rune) {
 	case r == ' ':
 		w.column++
 	case r == '\v':
-	case !gnu.IsPrint(r):
+	case !chars.IsPrint(r):
 		return
 	default:
 		if w.wanted[countWidest] {

@@ -81,7 +81,7 @@ func (g *git) lineRange(spec, name string, text textdiff.Text) (from, to int) {
 		return int(n) + either(strings.HasPrefix(word, "+"), after-1, either(n < 0, after+1, 0))
 	}
 	if from = locate(first, 0, 1); from > text.Len() {
-		repo.Die("file %s has only %s", name, diff.Plural(text.Len(), "line"))
+		repo.Die("file %s has only %s", name, gnu.Counted(text.Len(), "line"))
 	}
 	to = locate(last, from, text.Len())
 	return max(min(from, to), 1) - 1, min(max(from, to), text.Len())

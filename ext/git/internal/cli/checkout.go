@@ -7,6 +7,7 @@ import (
 
 	"github.com/whelk-sh/whelk/ext/git/internal/diff"
 	"github.com/whelk-sh/whelk/ext/git/internal/repo"
+	"github.com/whelk-sh/whelk/internal/gnu"
 )
 
 const switchOptions = " orphan=NAME detach|d t|track no-track quiet|q no-progress !m|merge "
@@ -29,9 +30,9 @@ func (g *git) checkout(args []string) {
 	}
 	count := g.restorePaths(o, source, g.Paths(paths), source != "", true, true)
 	if !o.dashes && source == "" {
-		g.note("Updated %s from the index", diff.Plural(count, "path"))
+		g.note("Updated %s from the index", gnu.Counted(count, "path"))
 	} else if !o.dashes {
-		g.note("Updated %s from %s", diff.Plural(count, "path"), g.Abbrev(g.resolve(repo.TreeKind, source, ambiguous)))
+		g.note("Updated %s from %s", gnu.Counted(count, "path"), g.Abbrev(g.resolve(repo.TreeKind, source, ambiguous)))
 	}
 }
 
@@ -144,7 +145,7 @@ func (g *git) announceSwitch(o *options, old, to repo.Ref, start string, created
 		}
 		if them := either(len(titles) == 1, "it", "them"); titles != nil {
 			g.note("Warning: you are leaving %s behind, not connected to\nany of your branches:\n\n  %s\n\nIf you want to keep %s by creating a new branch, this may be a good time\n"+
-				"to do so with:\n\n git branch <new-branch-name> %s\n", diff.Plural(len(titles), "commit"), strings.Join(titles[:min(len(titles), 5)], "\n  "), them, g.Abbrev(old.ID))
+				"to do so with:\n\n git branch <new-branch-name> %s\n", gnu.Counted(len(titles), "commit"), strings.Join(titles[:min(len(titles), 5)], "\n  "), them, g.Abbrev(old.ID))
 		} else {
 			g.note("Previous HEAD position was %s", g.title(old.ID))
 		}

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/whelk-sh/whelk/ext/git/internal/diff"
 	"github.com/whelk-sh/whelk/ext/git/internal/repo"
 	"github.com/whelk-sh/whelk/internal/dates"
+	"github.com/whelk-sh/whelk/internal/gnu"
 	"github.com/whelk-sh/whelk/internal/strftime"
 )
 
@@ -105,23 +105,23 @@ func relativeDate(seconds int64) string {
 	case seconds < 0:
 		return "in the future"
 	case seconds < 90:
-		span = diff.Plural(int(seconds), "second")
+		span = gnu.Counted(int(seconds), "second")
 	case minutes < 90:
-		span = diff.Plural(minutes, "minute")
+		span = gnu.Counted(minutes, "minute")
 	case hours < 36:
-		span = diff.Plural(hours, "hour")
+		span = gnu.Counted(hours, "hour")
 	case days < 14:
-		span = diff.Plural(days, "day")
+		span = gnu.Counted(days, "day")
 	case days < 70:
-		span = diff.Plural((days+3)/7, "week")
+		span = gnu.Counted((days+3)/7, "week")
 	case days < 365:
-		span = diff.Plural((days+15)/30, "month")
+		span = gnu.Counted((days+15)/30, "month")
 	case days >= 1825:
-		span = diff.Plural((days+183)/365, "year")
+		span = gnu.Counted((days+183)/365, "year")
 	case months%12 == 0:
-		span = diff.Plural(months/12, "year")
+		span = gnu.Counted(months/12, "year")
 	default:
-		span = diff.Plural(months/12, "year") + ", " + diff.Plural(months%12, "month")
+		span = gnu.Counted(months/12, "year") + ", " + gnu.Counted(months%12, "month")
 	}
 	return span + " ago"
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/whelk-sh/whelk/ext/git/internal/diff"
 	"github.com/whelk-sh/whelk/ext/git/internal/repo"
+	"github.com/whelk-sh/whelk/internal/gnu"
 )
 
 const rebaseDir = "rebase-merge/"
@@ -150,11 +150,11 @@ func (g *git) rebaseStatus(conflicts bool) {
 			g.printf("   pick %s\n", g.title(id))
 		}
 	}
-	g.printf("interactive rebase in progress; onto %s\nLast command%s done (%s done):\n", onto, either(len(done) == 1, "", "s"), diff.Plural(len(done), "command"))
+	g.printf("interactive rebase in progress; onto %s\nLast command%s done (%s done):\n", onto, either(len(done) == 1, "", "s"), gnu.Counted(len(done), "command"))
 	if list(done[max(len(done)-2, 0):]); len(todo) == 0 {
 		g.printf("No commands remaining.\n")
 	} else {
-		g.printf("Next command%s to do (%s):\n", either(len(todo) == 1, "", "s"), diff.Plural(len(todo), "remaining command"))
+		g.printf("Next command%s to do (%s):\n", either(len(todo) == 1, "", "s"), gnu.Counted(len(todo), "remaining command"))
 		list(todo[:min(len(todo), 2)])
 	}
 	g.printf("You are currently rebasing branch '%s' on '%s'.\n%s\n", repo.ShortRef(g.rebaseState("head-name")), onto, either(conflicts,

@@ -9,6 +9,7 @@ import (
 
 	"github.com/whelk-sh/whelk/ext/git/internal/diff"
 	"github.com/whelk-sh/whelk/ext/git/internal/repo"
+	"github.com/whelk-sh/whelk/internal/gnu"
 )
 
 // survey is how HEAD, the index and the work tree differ.
@@ -212,9 +213,9 @@ func (t tracking) String() string {
 	case t.ahead+t.behind == 0:
 		return fmt.Sprintf("Your branch is up to date with '%s'.\n", t.name)
 	case t.behind == 0:
-		return fmt.Sprintf("Your branch is ahead of '%s' by %s.\n  (use \"git push\" to publish your local commits)\n", t.name, diff.Plural(t.ahead, "commit"))
+		return fmt.Sprintf("Your branch is ahead of '%s' by %s.\n  (use \"git push\" to publish your local commits)\n", t.name, gnu.Counted(t.ahead, "commit"))
 	case t.ahead == 0:
-		return fmt.Sprintf("Your branch is behind '%s' by %s, and can be fast-forwarded.\n  (use \"git pull\" to update your local branch)\n", t.name, diff.Plural(t.behind, "commit"))
+		return fmt.Sprintf("Your branch is behind '%s' by %s, and can be fast-forwarded.\n  (use \"git pull\" to update your local branch)\n", t.name, gnu.Counted(t.behind, "commit"))
 	}
 	return fmt.Sprintf("Your branch and '%s' have diverged,\nand have %d and %d different commits each, respectively.\n  (use \"git pull\" to merge the remote branch into yours)\n", t.name, t.ahead, t.behind)
 }

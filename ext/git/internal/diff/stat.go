@@ -16,14 +16,6 @@ type tally struct {
 	binary, unmerged bool
 }
 
-// Plural is a number with its noun.
-func Plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
-}
-
 func (p *Printer) tally(c Change) tally {
 	defer p.Repo.Scope()()
 	t := tally{name: p.renamed(c), unmerged: c.Status() == 'U'}
@@ -112,12 +104,12 @@ func (p *Printer) stats(changes []Change) {
 
 // Totals is the last line of a stat.
 func Totals(files, added, removed int) string {
-	line := " " + Plural(files, "file") + " changed"
+	line := " " + gnu.Counted(files, "file") + " changed"
 	if files > 0 && (added > 0 || removed == 0) {
-		line += ", " + Plural(added, "insertion") + "(+)"
+		line += ", " + gnu.Counted(added, "insertion") + "(+)"
 	}
 	if files > 0 && (removed > 0 || added == 0) {
-		line += ", " + Plural(removed, "deletion") + "(-)"
+		line += ", " + gnu.Counted(removed, "deletion") + "(-)"
 	}
 	return line + "\n"
 }
