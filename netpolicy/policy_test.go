@@ -95,7 +95,8 @@ func dialled(t *testing.T, target, addresses string, options ...netpolicy.Option
 
 func TestPrivateAddressesAreNeverDialled(t *testing.T) {
 	for address := range strings.FieldsSeq(`127.0.0.1 0.0.0.0 10.1.2.3 172.16.0.1 192.168.1.1 169.254.0.9 100.64.0.1 224.0.0.1 255.255.255.255
-		:: ::1 fe80::1 fe80::1%eth0 fd00::1 ::ffff:10.0.0.1 ::10.0.0.1 64:ff9b::a00:1 2002:a00:1:: ff02::1`) {
+		:: ::1 fe80::1 fe80::1%eth0 fd00::1 ::ffff:10.0.0.1 ::10.0.0.1 64:ff9b::a00:1 2002:a00:1:: ff02::1
+		0.1.2.3 168.63.129.16 192.0.0.8 198.19.0.1 240.0.0.1 2001::a00:1`) {
 		for _, allow := range []netpolicy.Option{netpolicy.Allow("a.test"), netpolicy.AllowPublic()} {
 			if got := dialled(t, "a.test:443", address, allow); got != "private" {
 				t.Errorf("%s: %s", address, got)
@@ -156,5 +157,53 @@ func TestAllowPrivateTrustsOnlyItsOwnNames(t *testing.T) {
 		if got := dialled(t, c[0], c[1], options...); got != c[2] {
 			t.Errorf("%s at %s: %s, want %s", c[0], c[1], got, c[2])
 		}
+	}
+}
+
+func TestAllowPublicIsOnlyForHTTPToPublicAddresses(t *testing.T) {
+	p := mustNew(t, netpolicy.AllowPublic())
+	for text, want := range map[string]bool{"https://a.test": true, "http://203.0.113.7": true, "ssh://a.test": false, "http://10.0.0.1": false, "http://[::1]": false} {
+		if u, _ := url.Parse(text); (p.Check(u) == nil) != want {
+			t.Errorf("%s: %v", text, p.Check(u))
+		}
+	}
+	if got := dialled(t, "localhost:81", "127.0.0.1", netpolicy.AllowPublic()); got != "private" {
+		t.Errorf("localhost: %s", got)
+	}
+}
+
+func TestAnOpaqueURLCannotHideItsPath(t *testing.T) {
+	if mustNew(t, netpolicy.Allow("a.test/v1")).Check(&url.URL{Scheme: "https", Host: "a.test", Path: "/v1", Opaque: "/admin"}) == nil {
+		t.Error("allowed")
+	}
+}
+
+func TestErrorsTellNoSecretAndNoNameServer(t *testing.T) {
+	u, _ := url.Parse("https://me:password@b.test/x?token=1")
+	if got := mustNew(t).Check(u).Error(); got != "https://b.test/x is not allowed by the network policy" {
+		t.Error(got)
+	}
+	p := mustNew(t, netpolicy.Allow("a.test"), netpolicy.WithResolver(func(context.Context, string) ([]netip.Addr, error) {
+		return nil, &net.DNSError{Err: "timeout", Name: "a.test", Server: "10.0.0.53:53"}
+	}))
+	if _, err := p.DialContext(t.Context(), "tcp", "a.test:443"); fmt.Sprint(err) != "lookup a.test: no such host" {
+		t.Error(err)
+	}
+}
+
+func TestOnlyTCPIsDialledAndOnlyTheLastAddressMayTakeLong(t *testing.T) {
+	var bounded []bool
+	p := mustNew(t, netpolicy.Allow("a.test"), netpolicy.WithResolver(func(context.Context, string) ([]netip.Addr, error) {
+		return []netip.Addr{netip.MustParseAddr("203.0.113.7"), netip.MustParseAddr("203.0.113.8")}, nil
+	}), netpolicy.WithDialer(func(ctx context.Context, _ netip.AddrPort) (net.Conn, error) {
+		_, ends := ctx.Deadline()
+		bounded = append(bounded, ends)
+		return nil, errors.New("fake")
+	}))
+	for _, network := range []string{"udp", "tcp"} {
+		_, _ = p.DialContext(t.Context(), network, "a.test:443")
+	}
+	if fmt.Sprint(bounded) != "[true false]" {
+		t.Errorf("the attempts had deadlines: %v", bounded)
 	}
 }

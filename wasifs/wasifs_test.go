@@ -181,3 +181,48 @@ func fuzzArgument(b byte) uint64 {
 		return edges[int(b)%len(edges)]
 	}
 }
+
+// counting is a Supervisor that adds up the work.
+type counting struct {
+	lenient
+	work int
+}
+
+func (c *counting) Work(units int) error { c.work += units; return nil }
+
+func TestOneCallIsShortAndCharged(t *testing.T) {
+	f, supervisor := newFixture(t.Context(), t), &counting{}
+	f.config.Supervisor, f.linear = supervisor, make([]byte, 3*maxTransfer)
+	if f.call("fd_sync", 0, 1); supervisor.work != callCost {
+		t.Errorf("a call cost %d", supervisor.work)
+	}
+	zeros := f.open("/dev/zero", 0, rightRead, 0)
+	(memory{linear: f.linear}).put64(8, 100|2*maxTransfer<<32)
+	if f.call("fd_read", 0, zeros, 8, 1, 0); f.u32(0) != maxTransfer || supervisor.work < maxTransfer/bytesPerUnit {
+		t.Errorf("%d bytes were read for %d units", f.u32(0), supervisor.work)
+	}
+	before := supervisor.work
+	if f.call("path_unlink_file", translate(vfs.ENAMETOOLONG), CWD, 0, 2*maxTransfer); supervisor.work > before+callCost {
+		t.Error("a path was copied before its length was checked")
+	}
+	if f.call("fd_readdir", 0, f.open("/", openDirectory, rightRead, 0), 2000, 500, 0, 0); supervisor.reserved == 0 {
+		t.Error("a listing was not charged")
+	}
+	f.call("fd_read", translate(vfs.EINVAL), zeros, 8, maxVectors+1, 0)
+}
+
+func TestArgumentsOutOfRangeAreRefused(t *testing.T) {
+	f := newFixture(t.Context(), t)
+	f.config.MaxFileSize = 10
+	file := f.open("f", openCreate, rightWrite, 0)
+	f.call("fd_filestat_set_size", translate(vfs.EFBIG), file, 11)
+	f.call("fd_lock", translate(vfs.EINVAL), file, 3)
+	f.call("cwd_get", translate(vfs.ERANGE), 100, 2, 0)
+	f.open("a\x00b", openCreate, rightWrite, translate(vfs.EINVAL))
+	f.call("filter_start", translate(vfs.E2BIG), 0, maxScript+1, 0, 0, 0)
+	f.call("filter_start", 0, 0, 0, 0, 0, 0)
+	f.call("fd_dup", translate(vfs.ENOTSUP), f.u32(0), 0)
+	if err := f.Close(); err != nil {
+		t.Error(err)
+	}
+}

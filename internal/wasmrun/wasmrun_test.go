@@ -131,3 +131,14 @@ func TestModuleMustBeACommand(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAnotherUsersCacheIsSkipped(t *testing.T) {
+	needCompiler(t)
+	engine := Engine{CacheDir: t.TempDir()}
+	if err := os.Chown(engine.CacheDir, os.Geteuid()+1, -1); err != nil {
+		t.Skip("only root can give a directory away")
+	}
+	if got := execute(t, engine, markOnce, 1); got.Status != 0 || len(cachedCode(t, engine.CacheDir)) != 0 {
+		t.Errorf("got %+v and %q", got, cachedCode(t, engine.CacheDir))
+	}
+}
