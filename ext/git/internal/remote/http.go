@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing/format/pktline"
@@ -70,7 +71,7 @@ func (h *HTTP) request(service string, body []byte) (*pktline.Scanner, func() er
 		if response.StatusCode == http.StatusOK {
 			h.die("the server does not speak git's smart protocol")
 		}
-		h.die("The requested URL returned error: " + response.Status[:min(3, len(response.Status))])
+		h.die("The requested URL returned error: " + strconv.Itoa(response.StatusCode))
 	}
 	if final := response.Request; body == nil && final != nil && final.Response != nil { // later requests follow the redirect
 		moved := *final.URL

@@ -208,7 +208,7 @@ func (t *transfer) explain(ctx context.Context, err error) error {
 	case fetch.Untrusted:
 		return failf(60, "SSL certificate problem: %v", err)
 	case fetch.Handshake:
-		return failf(35, "%s", fetch.Describe(err))
+		return failf(35, "%v", err)
 	case fetch.Empty:
 		return failf(52, "Empty reply from server")
 	case fetch.Truncated:
@@ -223,7 +223,7 @@ func (t *transfer) explain(ctx context.Context, err error) error {
 	case fetch.Looping:
 		return failf(47, "Maximum (%d) redirects followed", t.redirects)
 	}
-	return failf(56, "Recv failure: %s", fetch.Describe(err))
+	return failf(56, "Recv failure: %v", err)
 }
 
 func (t *transfer) onRequest(r *http.Request) error {

@@ -65,7 +65,7 @@ func (g *Gate) authorize(r *http.Request, w *wire) error {
 		return nil
 	case overridesHost(r):
 		return errors.New("the Host header cannot be changed for a server that has hidden credentials")
-	case r.Header.Get("Range") != "":
+	case r.Header["Range"] != nil:
 		return errors.New("ranges cannot be asked of a server that has hidden credentials, since a piece of one could not be masked")
 	case w.Insecure || w.Roots != nil:
 		return errors.New("the certificate of a server that has hidden credentials is always checked against the system's roots")

@@ -82,8 +82,8 @@ func Classify(ctx context.Context, c *command.Call, err error) Failure {
 	return Broken
 }
 
-// Describe is an error's text without the addresses of the host's own end of the connection.
-func Describe(err error) string {
+// describe is an error's text without the addresses of the connection, one of which is the host's own.
+func describe(err error) string {
 	if network, ok := errors.AsType[*net.OpError](err); ok {
 		return network.Err.Error()
 	} else if lookup, ok := errors.AsType[*net.DNSError](err); ok {

@@ -117,7 +117,7 @@ func (g *Gate) inspect(response *http.Response, w *wire) error {
 	if response.ContentLength > g.MaxResponse && response.Request.Method != http.MethodHead {
 		return g.tooLarge()
 	}
-	if g.hasCredentials(response.Request.URL) && response.Header.Get("Content-Encoding") != "" { // a secret cannot be found in packed bytes
+	if g.hasCredentials(response.Request.URL) && response.Header["Content-Encoding"] != nil { // a secret cannot be found in packed bytes
 		if err := g.decode(response); err != nil {
 			return g.mask.error(err)
 		}
@@ -136,7 +136,7 @@ func (g *Gate) inspect(response *http.Response, w *wire) error {
 	return nil
 }
 
-// explain prefers the reason why ctx ended, and keeps secrets out of any other.
+// explain prefers the reason why ctx ended, and masks any other.
 func (g *Gate) explain(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)

@@ -82,8 +82,9 @@ type maskedError struct {
 func (e maskedError) Error() string { return e.text }
 func (e maskedError) Unwrap() error { return e.cause }
 
+// error keeps secrets and addresses out of err's text.
 func (m mask) error(err error) error {
-	if text := m.text(err.Error()); text != err.Error() {
+	if text := m.text(describe(err)); text != err.Error() {
 		return maskedError{text, err}
 	}
 	return err

@@ -258,5 +258,5 @@ func (h *httpie) explain(ctx context.Context, err error) error {
 	case fetch.Looping:
 		status = statusRedirects
 	}
-	return h.Fatal(status, "error: %s", fetch.Describe(err))
+	return h.Fatal(status, "error: %v", err)
 }

@@ -159,7 +159,7 @@ func (d *download) explain(ctx context.Context, err error) error {
 	if _, ours := errors.AsType[*failure](err); ours || err == nil {
 		return err
 	}
-	f := &failure{status: statusNetwork, message: "wget: " + fetch.Describe(err)}
+	f := &failure{status: statusNetwork, message: "wget: " + err.Error()}
 	_, limit := errors.AsType[*fetch.BoundError](err)
 	switch fetch.Classify(ctx, d.Call, err) {
 	case fetch.Stopped:
