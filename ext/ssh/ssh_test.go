@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"net/netip"
 	"os"
 	"os/exec"
 	"os/user"
@@ -207,4 +208,69 @@ func BenchmarkBeside(b *testing.B) {
 			b.ReportMetric(float64(theirs)/float64(ours), "x-real")
 		})
 	}
+}
+
+// failing is a connection that breaks after so many writes, with an error that has the host's address.
+type failing struct {
+	net.Conn
+	writes int
+}
+
+var errBroken = &net.OpError{Op: "write", Net: "tcp", Source: &net.TCPAddr{IP: net.IPv4(10, 9, 8, 7), Port: 6}, Err: errors.New("broken")}
+
+func (f *failing) Write(p []byte) (int, error) {
+	if f.writes--; f.writes < 0 {
+		_ = f.Close()
+		return 0, errBroken
+	}
+	return f.Conn.Write(p)
+}
+
+func TestErrorsShowNoAddressOfTheHost(t *testing.T) {
+	h := startHost(t)
+	for writes := -1; ; writes++ {
+		sh := h.shell(t, "ssh://"+h.address, ssh.WithKey(h.key), ssh.WithKnownHosts([]byte(h.known)),
+			ssh.WithDialer(func(ctx context.Context, network, _ string) (net.Conn, error) {
+				if writes < 0 {
+					return nil, errBroken
+				}
+				conn, err := new(net.Dialer).DialContext(ctx, network, h.address)
+				return &failing{conn, writes}, err
+			}))
+		if gnutest.Expect(t, sh, `ssh -n $URL true`, "!10.9.8.7").Status == 0 {
+			return
+		} else if writes == 50 {
+			t.Fatal("it never succeeds")
+		}
+	}
+}
+
+func TestWhichKeysAreOffered(t *testing.T) {
+	h := startHost(t)
+	sh := h.shell(t, "ssh://"+h.address, ssh.WithKey(h.key), ssh.WithKnownHosts([]byte(h.known)))
+	expect(t, sh, `ssh -o IdentitiesOnly=yes $URL true`, 255, "Permission denied")
+	expect(t, sh, `printf %08000d 0 >long; ssh -i long $URL true`, 0, "too long for a key")
+}
+
+func TestConnectionsAreCharged(t *testing.T) {
+	h := startHost(t)
+	for name, limits := range map[string]bash.Limits{"memory": {Memory: 6 << 20}, "work": {Work: 1e7}} {
+		sh := gnutest.NewShell(t, append(h.withFiles(), bash.WithLimits(limits))...)
+		_, err := sh.Exec(t.Context(), `ssh -F "$1" box 'head -c 6000000 >/dev/null' </dev/zero`, bash.Args(h.dir+"/ssh_config"))
+		if tripped, ok := errors.AsType[*bash.LimitError](err); !ok || tripped.Limit != name {
+			t.Errorf("got %v, want the limit on %s", err, name)
+		}
+	}
+}
+
+func TestANameCannotLeadToAPrivateAddress(t *testing.T) {
+	policy := gnutest.Must(netpolicy.New(netpolicy.Allow("ssh://a.test"),
+		netpolicy.WithResolver(func(context.Context, string) ([]netip.Addr, error) {
+			return []netip.Addr{netip.MustParseAddr("10.1.2.3")}, nil
+		}),
+		netpolicy.WithDialer(func(_ context.Context, address netip.AddrPort) (net.Conn, error) {
+			t.Errorf("dialled %v", address)
+			return nil, errors.ErrUnsupported
+		})))
+	expect(t, gnutest.NewShell(t, bash.WithExtension(gnutest.Must(ssh.New(policy)))), `ssh a.test`, 255, "private address")
 }

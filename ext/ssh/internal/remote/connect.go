@@ -100,7 +100,7 @@ func (g *Grant) connect(ctx context.Context, t *Target) (*ssh.Client, error) {
 	}
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 	t.settings["user"] = cmp.Or(t.settings["user"], g.User, t.call.FS.User().Name)
-	secured, channels, requests, err := ssh.NewClientConn(conn, address, &ssh.ClientConfig{
+	secured, channels, requests, err := ssh.NewClientConn(discreet{conn}, address, &ssh.ClientConfig{
 		User: t.settings["user"], Auth: []ssh.AuthMethod{ssh.PublicKeys(keys...)}, HostKeyCallback: known.verify, HostKeyAlgorithms: known.algorithms(),
 	})
 	if err != nil {
@@ -177,11 +177,9 @@ func (t *Target) explain(err error) error {
 		return command.Exit(StatusFailed)
 	} else if _, ok := errors.AsType[*net.DNSError](err); ok {
 		return c.Fatal(StatusFailed, "Could not resolve hostname %s: Name or service not known", t.Host())
-	} else if network, ok := errors.AsType[*net.OpError](err); ok {
-		err = network.Err
 	} else if strings.Contains(err.Error(), "unable to authenticate") { // the library has no type for it
 		c.Stderr.Printf("%s@%s: Permission denied (publickey).\n", t.settings["user"], t.Host())
 		return command.Exit(StatusFailed)
 	}
-	return c.Fatal(StatusFailed, "connect to host %s port %s: %v", t.Host(), t.port(), err)
+	return c.Fatal(StatusFailed, "connect to host %s port %s: %v", t.Host(), t.port(), withoutAddresses(err))
 }

@@ -1,6 +1,7 @@
 package transfer
 
 import (
+	"context"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -10,7 +11,9 @@ import (
 
 	"github.com/pkg/sftp"
 
+	"github.com/whelk-sh/whelk/bash/command"
 	"github.com/whelk-sh/whelk/internal/budget"
+	"github.com/whelk-sh/whelk/internal/cmdtest"
 )
 
 // lyingServer answers each request with the packet that answer makes, after its type and id.
@@ -85,15 +88,29 @@ func TestAnEndlessListingIsCut(t *testing.T) {
 }
 
 func TestAMalformedAnswerIsAnError(t *testing.T) {
-	s := lyingServer(t, func(kind byte) (byte, []byte) {
-		if kind == kindOpen {
-			return kindHandle, text("h")
+	for _, body := range [][]byte{{0x7f, 0, 0, 0}, nil} {
+		for _, answer := range []byte{kindData, kindStatus} {
+			s := lyingServer(t, func(kind byte) (byte, []byte) {
+				if kind == kindOpen {
+					return kindHandle, text("h")
+				}
+				return answer, body
+			})
+			file, _ := s.Open("f")
+			if _, err := (&stream{file: file, expected: window}).Read(make([]byte, window)); err == nil {
+				t.Errorf("%d %v was read", answer, body)
+			}
 		}
-		return kindData, []byte{0x7f, 0, 0, 0}
-	})
-	file, _ := s.Open("f")
-	if _, err := (&stream{file: file, expected: window}).Read(make([]byte, window)); err == nil {
-		t.Error("it was read")
+	}
+}
+
+func TestACopyStopsAtTheDeepestDirectory(t *testing.T) {
+	copyTree := func(ctx context.Context, c *command.Call) error {
+		return (&copier{Call: c, ctx: ctx, from: local{c}, to: local{c}, recursive: true}).copy("d", "copy", 0)
+	}
+	box := cmdtest.New(t, command.List{{Name: "scp", Run: copyTree}}, map[string]string{strings.Repeat("d/", deepest+1): ""})
+	if got := box.Run("", "scp"); !strings.Contains(got.Stderr, "Too many levels") {
+		t.Errorf("got %+v", got)
 	}
 }
 
