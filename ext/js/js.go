@@ -30,7 +30,8 @@ type Extension struct {
 type Option func(*Extension)
 
 // Function is called from JavaScript with its arguments as JSON. Its result is
-// returned as JSON, and its error is thrown. It must be safe for concurrent use.
+// returned as JSON, and its error is thrown. It must be safe for concurrent use,
+// and should return when ctx ends, as it does at the call's time limit.
 type Function func(ctx context.Context, args []json.RawMessage) (any, error)
 
 // New returns the extension. It is cheap: the engine is compiled when first used.

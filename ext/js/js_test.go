@@ -59,7 +59,7 @@ func TestLimits(t *testing.T) {
 		expect(t, sh, `js -e '`+code+`'`, 124, "js.WithTimeout")
 	}
 	sh = gnutest.NewShell(t, with(t, js.WithMemory(16<<20)))
-	expect(t, sh, `js -e 'for (const a = [];;) a.push(new Uint8Array(1e5))'`, 1, "js.WithMemory")
+	expect(t, sh, `js -e 'for (const a = [];;) a.push(new Uint8Array(1e5))'`, 1, "of 16 MiB exceeded (raise it with js.WithMemory")
 	expect(t, sh, `js -e 'const f = n => n && 1 + f(n - 1); console.log(f(3000)); try { f(1e9) } catch (e) { console.log(e.name) }'`, 0, "3000\nRangeError\n")
 	expect(t, sh, `! js -e 'JSON.parse("[".repeat(1e6))' && ! js -e 'eval("(".repeat(1e6))' && js -e 'for (;;) console.log("y")' | head -n 1`, 0, "y\n")
 	if _, err := gnutest.NewShell(t, with(t), bash.WithLimits(bash.Limits{Work: 1e8})).Exec(t.Context(), `js -e 'for (;;);'`); err == nil {
@@ -119,5 +119,28 @@ func BenchmarkBeside(b *testing.B) {
 			b.ReportMetric(ours.Seconds()*1e3/float64(b.N), "whelk-ms")
 			b.ReportMetric(float64(theirs)/float64(ours), "x-real")
 		})
+	}
+}
+
+func TestAFunctionIsToldOfTheTimeLimit(t *testing.T) {
+	waits := js.WithFunction("wait", func(ctx context.Context, _ []json.RawMessage) (any, error) {
+		<-ctx.Done()
+		return nil, ctx.Err()
+	})
+	expect(t, gnutest.NewShell(t, with(t, waits, js.WithTimeout(200*time.Millisecond))), `js -e 'try { wait() } catch {}'`, 124, "js.WithTimeout")
+}
+
+func TestRequestsToTheHostAreBounded(t *testing.T) {
+	const ask = `const ask = (service, ...args) => String(__whelk.ask(Buffer.from(JSON.stringify({service, args}))));`
+	sh := gnutest.NewShell(t, with(t), bash.WithEnv("ASK="+ask), bash.WithLimits(bash.Limits{Memory: 24 << 20}))
+	expect(t, sh, `js -p "$ASK"'ask("call", "nonesuch", [])'`, 0, "no such service")
+	if result := expect(t, sh, `js -e "$ASK"'ask("unsupported", "x".repeat(1e4))'`, 0, ""); len(result.Unsupported) != 1 || len(result.Unsupported[0].Feature) > 1000 {
+		t.Errorf("the result lists %.300v", result.Unsupported)
+	}
+	if _, err := sh.Exec(t.Context(), `js -e '__whelk.ask(Buffer.alloc(2e6))'`); err == nil {
+		t.Error("decoding a request was not charged")
+	}
+	if _, err := js.New(js.WithMemory(1 << 30)); err == nil {
+		t.Error("a gigabyte was allowed")
 	}
 }

@@ -18,9 +18,6 @@ import (
 	"github.com/whelk-sh/whelk/bash/command"
 )
 
-// longestFeature keeps a script from filling the result's list with its own text.
-const longestFeature = 200
-
 // serve answers ask, of guests/c/js/src/host.ts. A script can send anything here.
 func (e *Extension) serve(ctx context.Context, c *command.Call, request []byte) ([]byte, error) {
 	const decodedSize = 16 // what a byte of JSON may come to
@@ -53,7 +50,7 @@ func (e *Extension) answer(ctx context.Context, c *command.Call, request []byte)
 	case asked.Service == "functions":
 		return slices.AppendSeq([]string{}, maps.Keys(e.functions)), nil
 	case asked.Service == "unsupported":
-		c.Shell.NoteUnsupported(c.Name, name[:min(len(name), longestFeature)])
+		c.Shell.NoteUnsupported(c.Name, name)
 		return nil, nil
 	case asked.Service == "hash":
 		return digest(name, second, third)

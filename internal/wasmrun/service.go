@@ -1,5 +1,7 @@
 package wasmrun
 
+import "context"
+
 // request(address, size) passes a request to the program's extension, and returns the size of the answer.
 func (r *run) request(stack []uint64) (uint32, error) {
 	request, err := r.bytes(stack[0], stack[1])
@@ -7,7 +9,9 @@ func (r *run) request(stack []uint64) (uint32, error) {
 		return 0, errBadCall
 	}
 	r.call.Meter.Release(len(r.answer))
-	if r.answer, err = r.limits.Serve(r.Context, r.call, request); err != nil {
+	ctx, cancel := context.WithDeadlineCause(r.Context, r.deadline, errTimeout)
+	defer cancel()
+	if r.answer, err = r.limits.Serve(ctx, r.call, request); err != nil {
 		return 0, err
 	} else if err := r.call.Meter.Reserve(len(r.answer)); err != nil {
 		return 0, err
