@@ -109,14 +109,19 @@ func FuzzCompareIsMinimal(f *testing.F) {
 	})
 }
 
-func TestMerge(t *testing.T) {
+func TestRegions(t *testing.T) {
 	m := budget.Unlimited(t.Context())
 	text := func(s string) Text {
 		split, _ := Split(m, []byte(strings.ReplaceAll(s, " ", "\n")))
 		return split
 	}
-	got, conflicts, err := Merge(m, text("a b c d e f g"), text("A b c d E f x"), text("a b C d E f y"), Labels{Ours: "o", Theirs: "t"})
-	if want := "A\nb\nC\nd\nE\nf\n<<<<<<< o\nx\n=======\ny\n>>>>>>> t\n"; err != nil || conflicts != 1 || string(got) != want {
-		t.Errorf("got %q, %d, %v", got, conflicts, err)
+	got, err := Regions(m, text("a b c d e f g"), text("A b c d E f x"), text("a b C d E f y"))
+	var want []Region
+	for i, origin := range []Origin{Ours, Theirs, Both, Conflict} {
+		line := Range{2 * i, 2*i + 1}
+		want = append(want, Region{line, line, line, origin})
+	}
+	if err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %v, %v", got, err)
 	}
 }
