@@ -40,6 +40,7 @@ func (c *Call) NewInput(file *vfs.File) *Input {
 // File is the file being read, or nil if the descriptor is closed.
 func (in *Input) File() *vfs.File { return in.file }
 
+// Read implements [io.Reader].
 func (in *Input) Read(p []byte) (int, error) {
 	if in.file == nil {
 		return 0, vfs.EBADF

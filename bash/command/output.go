@@ -52,6 +52,7 @@ func (o *Output) File() *vfs.File { return o.file }
 // Err is the first error met.
 func (o *Output) Err() error { return o.err }
 
+// Write implements [io.Writer].
 func (o *Output) Write(p []byte) (int, error) {
 	if len(p) >= cap(o.buffer)-len(o.buffer) {
 		return o.overflow(p)

@@ -181,7 +181,7 @@ func TestEveryWaitEnds(t *testing.T) {
 
 func FuzzArguments(f *testing.F) {
 	offline := ssh.WithDialer(func(context.Context, string, string) (net.Conn, error) { return nil, errors.ErrUnsupported })
-	gnutest.Fuzz(f, gnutest.Must(ssh.New(allow("ssh://a"), offline)).(command.List),
+	gnutest.Fuzz(f, gnutest.Must(ssh.New(allow("ssh://a"), offline)).Bind().(command.List),
 		`ssh -F - -o UserKnownHostsFile=f -i f u@a ls`, `scp -rP 22 f [a]:~/x`, `sftp -b - sftp://u@a:22/d`)
 }
 

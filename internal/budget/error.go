@@ -27,8 +27,8 @@ func OutputError(limit int64) *Error {
 	return &Error{"output", FormatBytes(limit), "Limits.Output", "--max-output"}
 }
 
-// DepthError reports calls or syntax nested deeper than limit.
-func DepthError(limit int) *Error {
+// depthError reports calls or syntax nested deeper than limit.
+func depthError(limit int) *Error {
 	return &Error{"depth", fmt.Sprint(limit), "Limits.Depth", "--max-depth"}
 }
 

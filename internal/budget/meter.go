@@ -134,7 +134,7 @@ func (m *Meter) MaxDepth() int { return m.budget.limits.Depth }
 // need only fail the one command.
 func (m *Meter) CheckDepth(depth int) error {
 	if depth > m.budget.limits.Depth {
-		return DepthError(m.budget.limits.Depth)
+		return depthError(m.budget.limits.Depth)
 	}
 	return nil
 }

@@ -190,7 +190,7 @@ func (c *Context) pushGenerated(text string) {
 		switch text[i] {
 		case '$', '`', '\'', '"', '\\', '~', '*', '?', '[', '(':
 			c.Hold(fieldCost + min(len(text), small))
-			c.PushWord(text)
+			c.pushWord(text)
 			return
 		}
 	}

@@ -52,7 +52,7 @@ func (c *Context) newBuilder(m mode) *builder {
 
 func (b *builder) free() {
 	if b.held > 0 {
-		b.c.Unhold(b.held)
+		b.c.unhold(b.held)
 		b.buffer, b.spans, b.held = make([]byte, 0, small), nil, 0
 	}
 	b.buffer, b.spans = b.buffer[:0], b.spans[:0]
@@ -72,7 +72,7 @@ func (b *builder) grow(n int) {
 	size := max(len(b.buffer)+n, cap(b.buffer)+cap(b.buffer)/2)
 	if size > free {
 		b.c.Hold(size)
-		b.c.Unhold(b.held)
+		b.c.unhold(b.held)
 		b.held = size
 	}
 	b.buffer = append(make([]byte, 0, size), b.buffer...)

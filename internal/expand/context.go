@@ -76,8 +76,8 @@ func (c *Context) Hold(bytes int) {
 	c.Work(bytes / 4)
 }
 
-// Unhold gives back a part of what was held since the last Mark.
-func (c *Context) Unhold(bytes int) {
+// unhold gives back a part of what was held since the last Mark.
+func (c *Context) unhold(bytes int) {
 	c.Meter.Release(bytes)
 	c.held -= bytes
 }
@@ -205,8 +205,8 @@ func (c *Context) Document(text string) string {
 	return withText(c, text, asDocument, parse.AsDocument, c.CompileDocument, c.evaluateText)
 }
 
-// PushWord expands text as one word of a command, braces aside.
-func (c *Context) PushWord(text string) {
+// pushWord expands text as one word of a command, braces aside.
+func (c *Context) pushWord(text string) {
 	withText(c, text, asFields, parse.AsWord, c.compileUnbraced, func(code Fields) bool { code(c); return true })
 }
 

@@ -42,10 +42,10 @@ func (c *Context) promptEscape(s string) (decoded string, n int, literal bool) {
 		return `\`, 0, false
 	}
 	if i := strings.IndexByte("dtT@A", s[0]); i >= 0 {
-		return c.FormatNow([...]string{"%a %b %d", "%T", "%I:%M:%S", "%I:%M %p", "%R"}[i]), 1, false
+		return c.formatNow([...]string{"%a %b %d", "%T", "%I:%M:%S", "%I:%M %p", "%R"}[i]), 1, false
 	}
 	if format, _, closed := strings.Cut(s, "}"); closed && strings.HasPrefix(s, "D{") {
-		return c.FormatNow(cmp.Or(format[2:], "%X")), len(format) + 1, true
+		return c.formatNow(cmp.Or(format[2:], "%X")), len(format) + 1, true
 	}
 	if strings.IndexByte(`aenr\`, s[0]) >= 0 || len(s) >= 3 && strings.Trim(s[:3], "01234567") == "" {
 		text, n, _ := printf.AppendEscape(nil, s, printf.Format)
@@ -108,8 +108,8 @@ func (c *Context) Location() *time.Location {
 	return dates.Zone(name)
 }
 
-// FormatNow formats the shell's clock in its time zone.
-func (c *Context) FormatNow(format string) string {
+// formatNow formats the shell's clock in its time zone.
+func (c *Context) formatNow(format string) string {
 	text, err := strftime.Append(&c.Meter, nil, format, c.Host.Now().In(c.Location()))
 	state.Check(err)
 	c.holdText(len(text))

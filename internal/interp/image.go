@@ -64,7 +64,7 @@ func (s *Session) Restore(ctx context.Context, image *Image) error {
 			r.SetTrap(trap.Key, trap.Value, false)
 		}
 		for _, f := range image.Functions {
-			if !r.DefineFromText(f.Text, f.Source, state.ParseAttr(f.Attributes)) {
+			if !r.defineFromText(f.Text, f.Source, state.ParseAttr(f.Attributes)) {
 				state.Fail("%s: malformed function", f.Name)
 			}
 		}

@@ -45,15 +45,15 @@ func (r *Runner) importVariable(pair string) {
 	r.Work(100 + len(pair))
 	name, text, _ := strings.Cut(pair, "=")
 	if function, ok := strings.CutPrefix(name, state.FunctionPrefix); ok && strings.HasSuffix(name, state.FunctionSuffix) {
-		r.DefineFromText(strings.TrimSuffix(function, state.FunctionSuffix)+" "+text, "environment", state.Exported)
+		r.defineFromText(strings.TrimSuffix(function, state.FunctionSuffix)+" "+text, "environment", state.Exported)
 	} else if name != "IFS" && name != "OPTIND" && name != "" {
 		r.Seed(r.Intern(name), text, state.Exported)
 	}
 }
 
-// DefineFromText defines the function that text is the definition of. It runs
+// defineFromText defines the function that text is the definition of. It runs
 // nothing, and reports false if text is anything else.
-func (r *Runner) DefineFromText(text, source string, attr state.Attr) bool {
+func (r *Runner) defineFromText(text, source string, attr state.Attr) bool {
 	parser := parse.New(&r.Meter, text, 0, nil)
 	chunk, err := parser.Next(parse.Options{Extglob: true})
 	if _, malformed := errors.AsType[*parse.Error](err); !malformed {

@@ -9,8 +9,8 @@ import (
 	"strings"
 )
 
-// MaxWidth is the largest width or precision; larger ones are cut to it.
-const MaxWidth = math.MaxInt32
+// maxWidth is the largest width or precision; larger ones are cut to it.
+const maxWidth = math.MaxInt32
 
 // Directive is one conversion, such as %-8.3f. The caller charges
 // [Directive.Size] before it appends.
@@ -51,7 +51,7 @@ func number(s string) (n int, star bool, rest string) {
 		return 0, true, s[1:]
 	}
 	for ; s != "" && '0' <= s[0] && s[0] <= '9'; s = s[1:] {
-		n = int(min(int64(n)*10+int64(s[0]-'0'), MaxWidth))
+		n = int(min(int64(n)*10+int64(s[0]-'0'), maxWidth))
 	}
 	return n, false, s
 }
@@ -59,14 +59,14 @@ func number(s string) (n int, star bool, rest string) {
 // SetWidth takes the width from an argument; a negative one aligns left.
 func (d *Directive) SetWidth(width int64) {
 	if width < 0 {
-		d.Left, width = true, -max(width, -MaxWidth)
+		d.Left, width = true, -max(width, -maxWidth)
 	}
-	d.Width = int(min(width, MaxWidth))
+	d.Width = int(min(width, maxWidth))
 }
 
 // SetPrecision takes the precision from an argument; a negative one is none.
 func (d *Directive) SetPrecision(precision int64) {
-	d.Precision = int(max(min(precision, MaxWidth), -1))
+	d.Precision = int(max(min(precision, maxWidth), -1))
 }
 
 // Size bounds what width and precision add to the text of a value.

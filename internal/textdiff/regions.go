@@ -30,7 +30,7 @@ func Regions(m *budget.Meter, base, ours, theirs Text) (regions []Region, err er
 		if pending[i], err = Compare(m, revision, base, Options{Horizon: 100}); err != nil {
 			return nil, err
 		}
-		defer ReleaseEdits(m, pending[i])
+		defer releaseEdits(m, pending[i])
 	}
 	var shift [2]int // how far each revision's lines are ahead of the base's
 	for len(pending[0])+len(pending[1]) > 0 {

@@ -287,5 +287,5 @@ func collect(m *budget.Meter, a, b *side, offset int) (edits []Edit, err error) 
 
 const editSize = 32
 
-// ReleaseEdits gives back what Compare charged for its result.
-func ReleaseEdits(m *budget.Meter, edits []Edit) { m.Release(editSize * cap(edits)) }
+// releaseEdits gives back what Compare charged for its result.
+func releaseEdits(m *budget.Meter, edits []Edit) { m.Release(editSize * cap(edits)) }

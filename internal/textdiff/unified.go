@@ -98,7 +98,7 @@ func Unified(m *budget.Meter, before, after []byte, context int) ([]byte, error)
 	if err != nil {
 		return nil, err
 	}
-	defer ReleaseEdits(m, edits)
+	defer releaseEdits(m, edits)
 	var out []byte
 	for hunk := range Hunks(edits, a.Len(), context, nil) {
 		header := hunk.Header()

@@ -85,7 +85,7 @@ func (r *Repo) Commit(id ID) *Commit {
 		return c
 	}
 	defer r.Scope()()
-	data := r.ReadAs(CommitKind, id)
+	data := r.readAs(CommitKind, id)
 	r.Keep(2*len(data) + 600) // with its share of what walks hold
 	c := &Commit{ID: id}
 	c.Message = eachHeader(gnu.View(data), func(name, value string) {
@@ -147,7 +147,7 @@ type Tag struct {
 
 // Tag reads an annotated tag.
 func (r *Repo) Tag(id ID) (t Tag) {
-	t.Message = eachHeader(gnu.View(r.ReadAs(TagKind, id)), func(name, value string) {
+	t.Message = eachHeader(gnu.View(r.readAs(TagKind, id)), func(name, value string) {
 		switch name {
 		case "object":
 			t.Target = headerID(value, id)

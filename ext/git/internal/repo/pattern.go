@@ -161,8 +161,8 @@ func (p *Pathspec) Match(name string) bool {
 	})
 }
 
-// Enters reports whether a file below dir may be selected.
-func (p *Pathspec) Enters(dir string) bool {
+// enters reports whether a file below dir may be selected.
+func (p *Pathspec) enters(dir string) bool {
 	if p == nil || p.include == nil || p.wild != nil {
 		return true
 	}

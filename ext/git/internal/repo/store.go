@@ -126,8 +126,8 @@ func (r *Repo) Read(id ID) (Kind, []byte) {
 	return 0, nil
 }
 
-// ReadAs is Read for an object of a known kind.
-func (r *Repo) ReadAs(want Kind, id ID) []byte {
+// readAs is Read for an object of a known kind.
+func (r *Repo) readAs(want Kind, id ID) []byte {
 	kind, data := r.Read(id)
 	if kind != want {
 		Die("object %s is a %s, not a %s", id, kind, want)

@@ -57,7 +57,7 @@ func (e Entry) Kind() Kind {
 func (r *Repo) treeData(id ID) []byte {
 	data, drafted := r.drafts[id]
 	if !drafted && !id.IsZero() {
-		data = r.ReadAs(TreeKind, id)
+		data = r.readAs(TreeKind, id)
 	}
 	r.Work(len(data))
 	return data
@@ -163,7 +163,7 @@ func (r *Repo) compareTrees(dir string, from, to ID, paths *Pathspec, visit func
 		name := dir + max(before.Path, after.Path)
 		before.Path, after.Path = name, name
 		if r.Work(100 + len(name)); before.Mode == ModeTree || after.Mode == ModeTree {
-			if paths.Enters(name) && !r.compareTrees(name+"/", before.ID, after.ID, paths, visit) {
+			if paths.enters(name) && !r.compareTrees(name+"/", before.ID, after.ID, paths, visit) {
 				return false
 			}
 		} else if paths.Match(name) && !visit(before, after) {

@@ -142,7 +142,7 @@ func (r *Repo) Content(e Entry) []byte {
 	case e.Mode == ModeSubmodule:
 		return []byte("Subproject commit " + e.ID.String() + "\n")
 	case !e.OnDisk:
-		return r.ReadAs(BlobKind, e.ID)
+		return r.readAs(BlobKind, e.ID)
 	case e.Mode == ModeLink:
 		return []byte(Must(r.FS.Readlink(e.Path)))
 	}
@@ -157,10 +157,10 @@ func (r *Repo) Dirty(e Entry) bool {
 	return now.Exists() && !now.Same(e) && e.Mode != ModeSubmodule
 }
 
-// MakeParents makes real directories above a path, in place of any file or link.
-func (r *Repo) MakeParents(name string) {
+// makeParents makes real directories above a path, in place of any file or link.
+func (r *Repo) makeParents(name string) {
 	if dir := parent(name); !r.isRealDir(dir) {
-		r.MakeParents(dir)
+		r.makeParents(dir)
 		r.RemoveFile(dir)
 		checkFile(r.FS.Mkdir(dir, 0o777), "cannot create directory at", dir)
 	}
@@ -178,7 +178,7 @@ func (r *Repo) Place(e Entry, data []byte) Entry {
 	if e.Mode.IsRegular() {
 		data = r.toWorking(e.Path, data)
 	}
-	r.MakeParents(e.Path)
+	r.makeParents(e.Path)
 	info, found := r.Lstat(e.Path)
 	if e.Mode == ModeSubmodule && info.Mode.IsDir() {
 		return e
@@ -237,7 +237,7 @@ func (r *Repo) Untracked(s Scan) (untracked, ignored []string) {
 			name, isDir := dir+entry.Name, entry.Type.IsDir()
 			if e := Find(tracked, name); entry.Name == ".git" || e.Exists() && (!isDir || e.Mode == ModeSubmodule) {
 				continue
-			} else if isDir && !s.Paths.Enters(name) || !isDir && !entry.Type.IsRegular() && !entry.Type.IsSymlink() {
+			} else if isDir && !s.Paths.enters(name) || !isDir && !entry.Type.IsRegular() && !entry.Type.IsSymlink() {
 				continue
 			}
 			rule := lastMatch(excludes, name, isDir)

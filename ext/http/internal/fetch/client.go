@@ -23,8 +23,8 @@ const (
 	connectionMemory = 1 << 20
 )
 
-// ErrRedirects is one redirect too many.
-var ErrRedirects = errors.New("too many redirects")
+// errRedirects is one redirect too many.
+var errRedirects = errors.New("too many redirects")
 
 // Client makes the requests of one command. Set its fields before the first.
 type Client struct {
@@ -82,7 +82,7 @@ type Response struct {
 }
 
 // Do sends a request and follows its redirects. The caller closes the body of
-// any response, which with ErrRedirects is the last one.
+// any response, which with errRedirects is the last one.
 func (c *Client) Do(ctx context.Context, r Request) (*Response, error) {
 	first := r.URL
 	for count := 0; ; count++ {
@@ -103,7 +103,7 @@ func (c *Client) Do(ctx context.Context, r Request) (*Response, error) {
 		case last:
 			return response, nil
 		case count == c.Redirects:
-			return response, ErrRedirects
+			return response, errRedirects
 		}
 		response.Discard()
 		status := response.StatusCode

@@ -16,8 +16,8 @@ import (
 // Encodings is the Accept-Encoding of a client that decodes.
 const Encodings = "deflate, gzip"
 
-// ErrEncoding is a body that cannot be unpacked.
-var ErrEncoding = errors.New("bad or unknown content encoding")
+// errEncoding is a body that cannot be unpacked.
+var errEncoding = errors.New("bad or unknown content encoding")
 
 // decode makes the body yield its content, whatever its Content-Encoding.
 func (g *Gate) decode(response *http.Response) error {
@@ -39,7 +39,7 @@ func (g *Gate) decode(response *http.Response) error {
 		err = errors.ErrUnsupported
 	}
 	if err != nil {
-		return fmt.Errorf("%w: %s", ErrEncoding, encoding)
+		return fmt.Errorf("%w: %s", errEncoding, encoding)
 	}
 	response.Body = readCloser{g.bound(plain), response.Body}
 	return nil

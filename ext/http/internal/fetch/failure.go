@@ -58,11 +58,11 @@ func Classify(ctx context.Context, c *command.Call, err error) Failure {
 	switch {
 	case is[*RefusedError](err):
 		return Denied
-	case errors.Is(err, ErrDeadline), errors.Is(err, ErrConnectTimeout):
+	case errors.Is(err, ErrDeadline), errors.Is(err, errConnectTimeout):
 		return TimedOut
-	case errors.Is(err, ErrRedirects):
+	case errors.Is(err, errRedirects):
 		return Looping
-	case errors.Is(err, ErrEncoding):
+	case errors.Is(err, errEncoding):
 		return BadEncoding
 	case is[*net.DNSError](err):
 		return Unresolved

@@ -25,8 +25,8 @@ type Link struct {
 	MinTLS         uint16
 }
 
-// ErrConnectTimeout is the end of Link.ConnectTimeout.
-var ErrConnectTimeout = errors.New("the connection timed out")
+// errConnectTimeout is the end of Link.ConnectTimeout.
+var errConnectTimeout = errors.New("the connection timed out")
 
 // HandshakeError is a failure to set up TLS.
 type HandshakeError struct{ Err error }
@@ -78,7 +78,7 @@ func (w *wire) RoundTrip(request *http.Request) (*http.Response, error) {
 func (w *wire) dial(ctx context.Context, address string, secure bool) (net.Conn, error) {
 	if w.ConnectTimeout > 0 {
 		var cancel func()
-		ctx, cancel = context.WithTimeoutCause(ctx, w.ConnectTimeout, ErrConnectTimeout)
+		ctx, cancel = context.WithTimeoutCause(ctx, w.ConnectTimeout, errConnectTimeout)
 		defer cancel()
 	}
 	var about Connection
