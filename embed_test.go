@@ -45,7 +45,7 @@ func TestAnotherModuleBuildsWithoutWazeroOrHTTP(t *testing.T) {
 		}
 		return string(out)
 	}
-	for _, dependency := range strings.Fields(run("list", "-deps")) {
+	for dependency := range strings.FieldsSeq(run("list", "-deps")) {
 		if under(dependency, "net/http", "github.com/tetratelabs") {
 			t.Errorf("it depends on %s", dependency)
 		}

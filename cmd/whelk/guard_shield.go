@@ -175,7 +175,7 @@ func guardRoute(args []string) (int, error) {
 	} else if bypassed() {
 		return guardBypass(args)
 	}
-	call := guardCall{Request: guard.Request{Args: args, DockerSocket: alias.DockerSocket}, profile: alias.Profile}
+	call := guardCall{Args: args, DockerSocket: alias.DockerSocket, profile: alias.Profile}
 	return call.run(config)
 }
 

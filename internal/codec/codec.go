@@ -162,7 +162,7 @@ type Reader struct {
 
 // NewReader starts to decompress s. The zero format passes it through.
 func NewReader(m *budget.Meter, s *Source, format Format) (*Reader, error) {
-	r := &Reader{charge: charge{meter: m}, source: s, read: s.Read, close: func() {}}
+	r := &Reader{meter: m, source: s, read: s.Read, close: func() {}}
 	var err error
 	switch {
 	case format == "":
@@ -251,7 +251,7 @@ func (s *sink) Close() error { return nil }
 // NewWriter starts a stream on out. The level is on the format's own scale, and 0 means its default.
 // The zero format passes the bytes through.
 func NewWriter(m *budget.Meter, out io.Writer, format Format, level int, header Header) (*Writer, error) {
-	w := &Writer{charge: charge{meter: m}, sink: sink{Writer: out}}
+	w := &Writer{meter: m, sink: sink{Writer: out}}
 	var err error
 	switch format {
 	case Gzip, Deflate:

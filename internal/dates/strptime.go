@@ -25,7 +25,7 @@ const formatSpace = " \t\n\v\f\r"
 // Scan reads the start of text as C's strptime does. Like it, it reads
 // a zone and makes no use of it; %s gives the time in zone.
 func Scan(text, format string, zone *time.Location) (f Fields, rest string, ok bool) {
-	s := formatScan{Fields: Fields{Year: 1900, Month: 1}, text: text, zone: zone, century: -1}
+	s := formatScan{Year: 1900, Month: 1, text: text, zone: zone, century: -1}
 	if !s.scan(format) {
 		return f, "", false
 	}

@@ -197,7 +197,7 @@ func (l *lexer) command(node syntax.Command) ast.Command {
 	case *syntax.IfClause:
 		return l.branches(c)
 	case *syntax.WhileClause:
-		return &ast.While{Branch: ast.Branch{Condition: l.list(c.Cond), Body: l.list(c.Do)}, Until: c.Until}
+		return &ast.While{Condition: l.list(c.Cond), Body: l.list(c.Do), Until: c.Until}
 	case *syntax.ForClause:
 		return l.loop(c)
 	case *syntax.CaseClause:

@@ -126,7 +126,7 @@ func (g *git) tagsToFollow(list []*pushed, refs []repo.Ref) (tags []*pushed) {
 	for _, tag := range g.Refs(repo.Tags) {
 		if _, there := findRef(refs, tag.Name); !there && g.KindOf(tag.ID) == repo.TagKind && !slices.ContainsFunc(list, func(p *pushed) bool { return p.Name == tag.Name }) &&
 			slices.ContainsFunc(list, func(p *pushed) bool { return g.isFastForward(tag.ID, p.New) }) {
-			tags = append(tags, &pushed{Update: remote.Update{Name: tag.Name, New: tag.ID}, source: tag.Name})
+			tags = append(tags, &pushed{Name: tag.Name, New: tag.ID, source: tag.Name})
 		}
 	}
 	return tags

@@ -52,7 +52,7 @@ func SFTP(g *remote.Grant) command.Func {
 			return remote.Failed(c, err)
 		}
 		return withServer(ctx, c, g, target, func(s *server) error {
-			b := &batch{copier: copier{Call: c, ctx: ctx}, server: s, options: options}
+			b := &batch{Call: c, ctx: ctx, server: s, options: options}
 			if b.dir, err = s.RealPath(start); err != nil {
 				return c.Fatal(1, "%s: %s", start, describe(err))
 			} else if info, err := s.Stat(b.dir); err == nil && info.IsDir() {
