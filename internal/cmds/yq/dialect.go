@@ -45,6 +45,9 @@ func (r *run) prepare(program *syntax.Program) {
 	if r.translate(body); r.together {
 		body = overAll(body)
 	}
+	if listed("csv tsv", r.input) && listed("csv tsv", r.output) {
+		body = pipe(body, node(syntax.Call, "_empty_cells"))
+	}
 	if r.output != "yaml" && r.output != "json" {
 		body = pipe(body, node(syntax.Call, "_as_"+r.output))
 	}

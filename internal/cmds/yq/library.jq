@@ -53,6 +53,7 @@ def _at_props: _properties + "\n";
 def to_csv: _table(",");
 def to_tsv: _table("\t");
 def to_props: _properties + "\n";
+def _empty_cells: if type == "array" then walk(if . == null then "" end) end;
 def _as_csv: _table(",");
 def _as_tsv: _table("\t");
 def _as_props: _properties;

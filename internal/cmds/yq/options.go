@@ -15,13 +15,13 @@ import (
 const maxIndent = 9
 
 var spec = getopt.Spec{
-	Usage: "[eval | eval-all] [OPTION]... [EXPRESSION] [FILE]...\nApply EXPRESSION to each YAML or JSON document in the FILEs, or to all at once.",
+	Usage: "[eval | eval-all] [OPTION]... [EXPRESSION] [FILE]...\nApply EXPRESSION to each YAML, JSON or CSV document in the FILEs, or to all at once.",
 	Options: []string{
 		"e|exit-status", "expression=TEXT", "from-file=FILE", "I|indent=N", "i|inplace", "p|input-format=FORMAT",
 		"o|output-format=FORMAT", "j|tojson", "M|no-colors", "N|no-doc", "0|nul-output", "n|null-input", "P|prettyPrint",
-		"r|unwrapScalar[=BOOL]", "c|yaml-compact-seq-indent", "yaml-fix-merge-anchor-to-spec", "V|version",
-		"!C|colors", "!f|front-matter=HOW", "!s|split-exp=EXPRESSION", "!split-exp-file=FILE", "!v|verbose",
-		"!header-preprocess[=BOOL]", "!string-interpolation[=BOOL]", "!csv-separator=CHAR", "!properties-separator=TEXT",
+		"r|unwrapScalar[=BOOL]", "c|yaml-compact-seq-indent", "yaml-fix-merge-anchor-to-spec", "f|front-matter=HOW", "V|version",
+		"!C|colors", "!s|split-exp=EXPRESSION", "!split-exp-file=FILE", "!v|verbose",
+		"!header-preprocess[=BOOL]", "!string-interpolation[=BOOL]", "!csv-separator=CHAR", "!csv-auto-parse[=BOOL]", "!tsv-auto-parse[=BOOL]", "!properties-separator=TEXT",
 	},
 }
 
@@ -30,6 +30,7 @@ type options struct {
 	files         []string
 	input, output string // formats
 	indent        int
+	frontMatter   string // "", "extract" or "process"
 
 	together, exitCode, inPlace, nullInput  bool
 	noSeparators, nul, unwrap, compactLists bool
@@ -46,7 +47,7 @@ func splitShorts(args []string) []string {
 		case !found || len(flags) < 2 || flags[0] != '-' || flags[1] == '-':
 		case flags == "-r":
 			args[i] = "--unwrapScalar=" + text
-		case strings.ContainsAny(flags[len(flags)-1:], "opI"):
+		case strings.ContainsAny(flags[len(flags)-1:], "fopI"):
 			args[i] = flags + text
 		}
 	}
@@ -77,6 +78,8 @@ func (r *run) parseOptions() error {
 		return r.Errorf("invalid argument %q for --unwrapScalar", unwrap)
 	case r.inPlace && (len(r.files) == 0 || r.files[0] == "-"):
 		return r.Errorf("write in place flag only applicable when giving an expression and at least one file")
+	case r.frontMatter != "" && len(r.files) > 1:
+		return r.Call.Unsupported("--front-matter with several files")
 	case r.nullInput && len(r.files) > 0:
 		return r.Errorf("cannot pass files in when using null-input flag")
 	}
@@ -97,6 +100,9 @@ func (r *run) option(o getopt.Option) (err error) {
 		if r.indent, err = strconv.Atoi(o.Value); err != nil || r.indent < 0 || r.indent > maxIndent {
 			return r.Errorf("invalid argument %q for --indent: it takes 0 to %d", o.Value, maxIndent)
 		}
+	case "f":
+		r.frontMatter, err = spec.Choose(r.Call, "front-matter", o.Value, "extract", "process")
+		return err
 	case "i":
 		r.inPlace = true
 	case "p":
@@ -161,7 +167,7 @@ func (r *run) chooseFormats() error {
 		}
 		*name = formatCalled(*name)
 	}
-	if r.input != "yaml" && r.input != "json" {
+	if !slices.Contains([]string{"yaml", "json", "csv", "tsv"}, r.input) {
 		return r.Call.Unsupported("the input format " + r.input)
 	} else if !slices.Contains([]string{"yaml", "json", "props", "csv", "tsv", "shell"}, r.output) {
 		return r.Call.Unsupported("the output format " + r.output)

@@ -72,16 +72,44 @@ func (r *run) read(name string, file int, format string, use func(*document) err
 	return r.decode(in, document{position: position{file: file}, name: name}, format, use)
 }
 
+// readFrontMatter passes on the YAML that opens a file, and returns the rest, from the line that closes it.
+func (r *run) readFrontMatter(name string, use func(*document) error) (rest string, err error) {
+	in, err := r.Call.Open(name)
+	if err != nil {
+		return "", r.fileError("open", name, err)
+	}
+	defer in.Close() //nolint:errcheck // only read from
+	data, err := in.ReadAll()
+	if err != nil {
+		return "", r.fileError("read", name, err)
+	}
+	text := gnu.View(data)
+	if end := strings.Index(text, "\n---"); end >= 0 {
+		text, rest = text[:end+1], text[end+1:]
+	}
+	return rest, r.decode(strings.NewReader(text), document{name: name}, "yaml", use)
+}
+
 func (r *run) decode(in io.Reader, d document, format string, use func(*document) error) error {
 	var next func(*document) error
-	if format == "json" {
+	switch format {
+	case "csv", "tsv":
+		next = func(d *document) (err error) {
+			if d.index > 0 {
+				return io.EOF
+			} else if d.node, err = r.readTable(in, format); err == nil {
+				d.value, err = r.convert(d)
+			}
+			return err
+		}
+	case "json":
 		decoder := json.NewDecoder(&r.Heap, in)
 		next = func(d *document) (err error) {
 			d.value, err = decoder.Next()
 			r.adopt(d.value, nil, d)
 			return err
 		}
-	} else {
+	default:
 		var rest io.Reader
 		d.header, rest = cutHeader(meteredReader{r, in})
 		decoder := yaml.NewDecoder(rest)

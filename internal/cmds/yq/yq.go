@@ -107,11 +107,16 @@ func (r *run) verify(file *inplace.File) (err error) {
 	value.Check(file.Flush())
 	r.forget()
 	mark := r.Mark()
-	err = r.read(file.Temporary, 0, "yaml", func(*document) error {
+	drop := func(*document) error {
 		r.forget()
 		r.Rewind(mark)
 		return nil
-	})
+	}
+	if r.frontMatter != "" {
+		_, err = r.readFrontMatter(file.Temporary, drop)
+	} else {
+		err = r.read(file.Temporary, 0, "yaml", drop)
+	}
 	if _, bad := errors.AsType[*eval.Error](err); bad {
 		return r.Errorf("the result is not valid YAML, so %s is unchanged", r.files[0])
 	}
@@ -135,18 +140,26 @@ func (r *run) process() (err error) {
 		r.Settle()
 		return err
 	}
-	documents := 0
+	documents, rest := 0, ""
+	counted := func(d *document) error {
+		documents++
+		return each(d)
+	}
 	for i := 0; err == nil && !r.nullInput && i < len(gnu.OrStdin(r.files)); i++ {
-		err = r.read(gnu.OrStdin(r.files)[i], i, r.input, func(d *document) error {
-			documents++
-			return each(d)
-		})
+		if name := gnu.OrStdin(r.files)[i]; r.frontMatter != "" {
+			rest, err = r.readFrontMatter(name, counted)
+		} else {
+			err = r.read(name, i, r.input, counted)
+		}
 	}
 	if err == nil && documents == 0 {
 		err = each(&document{})
 	}
 	if err == nil && r.together {
 		err = r.Trace(all.Value(), r.print)
+	}
+	if err == nil && r.frontMatter == "process" {
+		r.out.Print(rest)
 	}
 	if err == nil && r.exitCode && !r.matched {
 		return r.Errorf("no matches found")

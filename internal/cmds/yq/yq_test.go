@@ -18,6 +18,8 @@ func files() map[string]string {
 		"refs.yaml": "base: &b\n  x: 1\nsvc:\n  <<: *b\n  y: 2\nref: *b\n",
 		"two.yaml":  "a: 1\n---\na: 2\n",
 		"over.yaml": "name: \"x\"\nextra: 1\n",
+		"t.csv":     "id,who,tags,ok\n1,\"Ng, A\",\"[a, b]\",true\n2.50,é,,no\n",
+		"post.md":   "---\ntitle: a # c\n---\n# Body: [\n---\nmore\n",
 		"j.json":    `{"a":["1",2]}`,
 	}
 }
@@ -60,6 +62,13 @@ func TestYq(t *testing.T) {
 		{Args: args("-o", "csv"), Stdin: `[{a: 1, b: "x,y"}]`, Want: "a,b\n1,\"x,y\"\n"},
 		{Args: args("-o", "props"), Stdin: "a: {b c: [1]}", Want: "a.b\\ c.0 = 1\n"},
 		{Args: args("-o", "shell"), Stdin: "a: {b: it's}", Want: "a_b='it'\"'\"'s'\n"},
+		{Args: args("-oj", "-I0", ".[0], .[1].tags, .[1].ok", "t.csv"), Want: "{\"id\":1,\"who\":\"Ng, A\",\"tags\":[\"a\",\"b\"],\"ok\":true}\nnull\n\"no\"\n"},
+		{Args: args("-ptsv", "-oy"), Stdin: "\ufeffa\tb\r\n007\tx y\r\n2.50\t\r\n", Want: "- a: 007\n  b: x y\n- a: 2.50\n  b:\n"},
+		{Args: args("-pcsv", "-ocsv", ".[0].a = 5"), Stdin: "a,b\n1,\n007,2.50\nTRUE,null\n1_0,0x1F\n", Want: "a,b\n5,\n007,2.50\nTRUE,null\n1_0,0x1F\n"},
+		{Args: args("-pcsv", "-oj", "-I0"), Stdin: "a,b,c,d\n-3,1.5,[x,2020-01-02\n", Want: "[{\"a\":-3,\"b\":1.5,\"c\":\"[x\",\"d\":\"2020-01-02\"}]\n"},
+		{Args: args("-pcsv"), Stdin: "a,b\n1\n", Status: 1},
+		{Args: args("--front-matter=extract", ".title", "post.md"), Want: "a\n"},
+		{Args: args("-f", "process", "-i", ".n = 1", "post.md"), Files: map[string]string{"post.md": "---\ntitle: a # c\nn: 1\n---\n# Body: [\n---\nmore\n"}},
 		{Args: args("-e", ".no", "over.yaml"), Want: "null\n", Status: 1},
 		{Args: args("."), Stdin: "# only\n", Want: "# only\n"},
 		{Args: args("."), Stdin: "a: [", Status: 1},
