@@ -3,7 +3,6 @@ package files
 import (
 	"cmp"
 	"errors"
-	"strconv"
 	"strings"
 
 	"github.com/whelk-sh/whelk/bash/command"
@@ -86,21 +85,11 @@ func (b backups) name(c *command.Call, path string) (string, error) {
 	if path = gnu.TrimSlashes(path); b.method == "simple" {
 		return path + b.suffix, nil
 	}
-	entries, _ := c.FS.ReadDir(gnu.Dir(path)) // then the rename fails too, or there is no number to avoid
-	var highest uint64
-	prefix := gnu.Base(path) + ".~"
-	for _, entry := range entries {
-		if rest, ok := strings.CutPrefix(entry.Name, prefix); ok && strings.HasSuffix(rest, "~") {
-			if n, err := strconv.ParseUint(rest[:len(rest)-1], 10, 63); err == nil {
-				highest = max(highest, n)
-			}
-		}
+	name, first, err := gnu.NumberedBackup(c, path)
+	if first && b.method == "existing" {
+		name = path + b.suffix
 	}
-	err := c.Meter.Work(100 * len(entries))
-	if highest == 0 && b.method == "existing" {
-		return path + b.suffix, err
-	}
-	return path + ".~" + strconv.FormatUint(highest+1, 10) + "~", err
+	return name, err
 }
 
 // sameName reports whether two paths are one entry of one directory.

@@ -25,7 +25,7 @@ var spec = getopt.Spec{
 		"b|brief", "i|mime", "mime-type", "mime-encoding", "L|dereference", "h|no-dereference", "N|no-pad", "F|separator=TEXT",
 		"f|files-from=FILE", "0|print0", "E", "n|no-buffer", "r|raw", "S|no-sandbox", "!z|uncompress", "!Z|uncompress-noreport",
 		"!k|keep-going", "!s|special-files", "!m|magic-file=LIST", "!e|exclude=TEST", "!exclude-quiet=TEST", "!extension", "!apple",
-		"!l|list", "!p|preserve-date", "!P|parameter=VALUE", "!C|compile", "!c|checking-printout", "!d|debug",
+		"!l|list", "p|preserve-date", "!P|parameter=VALUE", "!C|compile", "!c|checking-printout", "!d|debug",
 	},
 }
 

@@ -89,8 +89,8 @@ func (p *patcher) configure(options []getopt.Option) (err error) {
 				return p.Unsupported("--get=" + o.Value)
 			}
 		case "V":
-			if o.Value != "simple" && o.Value != "never" && o.Value != "none" {
-				return p.Unsupported("--version-control=" + o.Value)
+			if p.options["V"], err = spec.Choose(p.Call, "version-control", o.Value, "none", "off", "simple", "never", "existing", "nil", "numbered", "t"); err != nil {
+				return err
 			}
 		case "reject-format":
 			if o.Value != "context" && o.Value != "unified" {

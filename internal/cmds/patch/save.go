@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -96,6 +97,14 @@ func (j *job) backUp() error {
 		return nil
 	}
 	j.written[name] = true
+	if style := j.options["V"]; slices.Contains([]string{"numbered", "t", "existing", "nil"}, style) && !j.has("B") && !j.has("Y") && !j.has("z") {
+		numbered, first, err := gnu.NumberedBackup(j.Call, j.source)
+		if err != nil {
+			return err
+		} else if !first || style == "numbered" || style == "t" {
+			name = numbered
+		}
+	}
 	info := j.info
 	info.Mode = cmp.Or(info.Mode, 0o666&^j.FS.Umask)
 	return j.replace(name, j.content, info)
