@@ -20,9 +20,9 @@ func parseSet(body string, flags Flags) *charSet {
 		set.negated, body = true, body[1:]
 	}
 	set.body = body
-	mark := func(r rune) {
+	mark := func(r rune, fold bool) {
 		set.ascii[r/64] |= 1 << (r % 64)
-		if flags&FoldCase != 0 && unicode.IsLetter(r) {
+		if fold && unicode.IsLetter(r) {
 			set.ascii[r/64] |= 1 << ((r ^ 0x20) % 64)
 		}
 	}
@@ -31,7 +31,7 @@ func parseSet(body string, flags Flags) *charSet {
 		m, body = nextMember(body, flags)
 		for r := m.low; r <= min(m.high, utf8.RuneSelf-1); r++ {
 			if m.has(r) {
-				mark(r)
+				mark(r, m.folds(flags))
 			}
 		}
 	}
@@ -45,7 +45,7 @@ func (set *charSet) has(r rune) bool {
 	for body := set.body; body != ""; {
 		var m member
 		m, body = nextMember(body, set.flags)
-		if m.has(r) || set.flags&FoldCase != 0 && (m.has(unicode.ToLower(r)) || m.has(unicode.ToUpper(r))) {
+		if m.has(r) || m.folds(set.flags) && (m.has(unicode.ToLower(r)) || m.has(unicode.ToUpper(r))) {
 			return !set.negated
 		}
 	}
@@ -132,3 +132,6 @@ func InClass(name string, r rune) bool {
 	}
 	return false
 }
+
+// folds reports whether case is ignored, which it never is for a class.
+func (m member) folds(flags Flags) bool { return flags&FoldCase != 0 && m.class == "" }

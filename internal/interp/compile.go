@@ -97,6 +97,7 @@ func (r *Runner) beginCarefully(s *ast.Stmt) bool {
 	if r.Line = s.Line; r.traps.running == 0 {
 		r.current = s
 	}
+	r.traps.vetoed = false
 	r.runDebugTrap()
 	return true
 }

@@ -62,7 +62,7 @@ func (r *Runner) compileWords(words []*ast.Word) expand.Fields {
 }
 
 func (c *simple) run(r *Runner, careful bool) {
-	if careful && r.Flags&state.Keyword != 0 && c.hoistAssignments(r) {
+	if careful && (r.skipped() || r.Flags&state.Keyword != 0 && c.hoistAssignments(r)) {
 		return
 	}
 	m := r.mark()
@@ -210,7 +210,9 @@ func (c *simple) bindPrefix(r *Runner, values []string) {
 
 func (c *simple) compileAssignments() Code {
 	return func(r *Runner) {
-		r.begin(c.stmt)
+		if r.begin(c.stmt) && r.skipped() {
+			return
+		}
 		m := r.mark()
 		r.substituted = false
 		status := c.assignOnly(r)

@@ -21,7 +21,9 @@ type condition func(*Runner) int
 func (r *Runner) compileTest(s *ast.Stmt, t *ast.Test) Code {
 	test := r.compileCondition(t, "")
 	return func(r *Runner) {
-		r.begin(s)
+		if r.begin(s) && r.skipped() {
+			return
+		}
 		m := r.mark()
 		status := test(r)
 		r.release(m)

@@ -14,6 +14,7 @@ type activeTraps struct {
 	exit, err, debug, back string
 	inFunctions            bool // one of the last three is set
 	inherited              bool // State.Traps is still the parent's
+	vetoed                 bool // under extdebug, the DEBUG trap failed for the command that has begun
 	running                uint8
 	statusBefore           int // of the innermost trap that is running
 }
@@ -29,6 +30,7 @@ const (
 
 func (r *Runner) trapsChanged() {
 	t := &r.traps
+	t.vetoed = false
 	t.inFunctions = t.err != "" || t.debug != "" || t.back != ""
 	r.refreshCare()
 }
@@ -112,6 +114,7 @@ func (r *Runner) runTrap(kind uint8, action string, line int) {
 	r.traps.running, r.traps.statusBefore, r.flow, r.careful = running|kind, status, proceed, true
 	origin := [...]string{"exit trap: ", "error trap: ", "debug trap: ", "return trap: ", "trap: "}[bits.TrailingZeros8(kind)]
 	r.RunText(Script{Text: action, Line: line, Origin: origin})
+	r.traps.vetoed = kind == debugRunning && r.Status != 0 && r.Shopts&state.ExtDebug != 0
 	if r.flow == proceed {
 		r.Status, r.LoneStatus, r.PipeStatus, r.LastArg, r.flow, r.levels = status, lone, pipe, last, flow, levels
 	}
@@ -120,6 +123,16 @@ func (r *Runner) runTrap(kind uint8, action string, line int) {
 func (r *Runner) runErrTrap()    { r.runTrap(errRunning, r.traps.err, r.Line) }
 func (r *Runner) runDebugTrap()  { r.runTrap(debugRunning, r.traps.debug, r.Line) }
 func (r *Runner) runReturnTrap() { r.runTrap(returnRunning, r.traps.back, r.Line) }
+
+// skipped reports whether the command that has begun is not to run, and then ends it.
+func (r *Runner) skipped() bool {
+	if !r.traps.vetoed {
+		return false
+	}
+	r.traps.vetoed = false
+	r.finish(0)
+	return true
+}
 
 func (r *Runner) callWithTraps(f *state.Function) {
 	outer := r.traps
