@@ -11,8 +11,10 @@ import (
 // ASCIIPrefix is the length of the run of ASCII that starts s.
 func ASCIIPrefix(s string) int {
 	i := 0
-	for i+8 <= len(s) && Load64(s[i:])&0x8080808080808080 == 0 {
-		i += 8
+	for ; i+8 <= len(s); i += 8 {
+		if b := s[i : i+8]; b[0]|b[1]|b[2]|b[3]|b[4]|b[5]|b[6]|b[7] >= utf8.RuneSelf {
+			break
+		}
 	}
 	for i < len(s) && s[i] < utf8.RuneSelf {
 		i++

@@ -37,7 +37,7 @@ func (r *interp) indexOf(s string) *characterIndex {
 }
 
 func countChars(s string) int {
-	n := chars.ASCIIPrefix(s)
+	n := asciiPrefix(s)
 	if n == len(s) {
 		return n
 	}
@@ -78,7 +78,7 @@ func (r *interp) skipChars(s string, n int) int {
 		return min(n, len(s))
 	}
 	r.scan(n)
-	i := chars.ASCIIPrefix(s[:n])
+	i := asciiPrefix(s[:n])
 	for n -= i; n > 0 && i < len(s); n-- {
 		i += r.charSize(s[i:])
 	}
@@ -115,7 +115,7 @@ func (r *interp) changeCase(s string, upper bool) string {
 	for s != "" {
 		n := len(s)
 		if r.utf8 {
-			n = chars.ASCIIPrefix(s)
+			n = asciiPrefix(s)
 		}
 		r.add(s[:n])
 		for added, i := r.scratch[len(r.scratch)-n:], 0; i < n; i++ {
@@ -132,4 +132,16 @@ func (r *interp) changeCase(s string, upper bool) string {
 		s = s[n+size:]
 	}
 	return r.take(mark)
+}
+
+// asciiPrefix is chars.ASCIIPrefix tuned for whole records. That one is inlined, which suits short words.
+func asciiPrefix(s string) int {
+	i := 0
+	for i+8 <= len(s) && chars.Load64(s[i:])&highBits == 0 {
+		i += 8
+	}
+	for i < len(s) && s[i] < utf8.RuneSelf {
+		i++
+	}
+	return i
 }
