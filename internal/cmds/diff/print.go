@@ -236,10 +236,10 @@ func (p *printer) withContext(edits []textdiff.Edit) {
 		p.colored(position, hunk.Header())
 		p.endHeader(hunk)
 		for mark, line := range hunk.Lines(p.a, p.b) {
-			switch {
-			case mark == '-':
+			switch mark {
+			case '-':
 				p.line(removed, "-", line)
-			case mark == '+':
+			case '+':
 				p.line(added, "+", line)
 			default:
 				p.line(plain, " ", line)
