@@ -15,7 +15,7 @@ import (
 )
 
 // patience is how long one run may take before it counts as not finishing.
-const patience = 30 * time.Second
+const patience = 10 * time.Second
 
 // outcome is one run: what it printed, and how long it took. The rivals' drivers print it as JSON.
 type outcome struct {

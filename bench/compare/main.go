@@ -1,6 +1,6 @@
 // Command compare prints the tables of docs/performance.md. Run it from the top of the repository:
 //
-//	go run ./bench/compare [-only PREFIX] [-seed N] [-scale X] [-runs N] [-cpuprofile FILE] [gnu] [rivals] [guest]
+//	go run ./bench/compare [-only PREFIX] [-seed N] [-scale X] [-runs N] [-cpuprofile FILE] [-chart FILE] [gnu] [rivals] [guest]
 //
 // The rivals need npm, and are installed under bench/rivals. A time counts only if the output is GNU's.
 package main
@@ -11,11 +11,9 @@ import (
 	"fmt"
 	"log"
 	"maps"
-	"math"
 	"os"
 	"path/filepath"
 	"runtime/pprof"
-	"slices"
 	"strings"
 )
 
@@ -25,6 +23,9 @@ var (
 	scale = flag.Float64("scale", 1, "size of the data; the rivals get a tenth of it")
 	runs  = flag.Int("runs", 3, "runs of each job, in turn; the best counts")
 	cpu   = flag.String("cpuprofile", "", "write a profile of whelk's Go API to this file")
+	chart = flag.String("chart", "", "draw the speeds in this SVG file")
+
+	measured = speeds{}
 )
 
 func main() {
@@ -53,6 +54,11 @@ func main() {
 			_ = os.RemoveAll(scratch) // the system clears it in the end
 		}
 		if err != nil {
+			log.Fatal(err)
+		}
+	}
+	if measured.print(); *chart != "" {
+		if err := os.WriteFile(*chart, measured.chart(), 0o666); err != nil {
 			log.Fatal(err)
 		}
 	}
@@ -131,80 +137,4 @@ func readJobs() (map[string]string, error) {
 	}
 	maps.DeleteFunc(jobs, func(name, _ string) bool { return !strings.HasPrefix(name, *only) })
 	return jobs, nil
-}
-
-// race returns each contestant's best time, which is NaN if it failed or printed other bytes than the first.
-func race(ctx context.Context, script string, contestants []contestant) []float64 {
-	best, want := slices.Repeat([]float64{math.Inf(1)}, len(contestants)), ""
-	for range *runs {
-		for i, c := range contestants {
-			if math.IsNaN(best[i]) {
-				continue
-			}
-			ctx, cancel := context.WithTimeout(ctx, patience)
-			got, err := c.run(ctx, script)
-			if cancel(); i == 0 {
-				want = got.SHA256
-			}
-			if best[i] = min(best[i], got.Millis); err != nil || got.SHA256 != want {
-				best[i] = math.NaN()
-			}
-		}
-	}
-	return best
-}
-
-// printTable gives milliseconds, and speeds: each contestant's over GNU's, or the first's over the best of the rest.
-func printTable(ctx context.Context, dir string, rivals bool, contestants ...contestant) error {
-	jobs, err := readJobs()
-	if err != nil {
-		return err
-	}
-	head, speedNames := []string{"job", "GNU ms"}, []string{"× best rival"}
-	if !rivals {
-		speedNames = nil
-	}
-	for _, c := range contestants {
-		if head = append(head, c.name+" ms"); !rivals {
-			speedNames = append(speedNames, c.name+" × GNU")
-		}
-	}
-	head = append(head, speedNames...)
-	fmt.Printf("\n| %s |\n|%s\n", strings.Join(head, " | "), strings.Repeat("---|", len(head)))
-	logs := map[string][]float64{}
-	for _, name := range slices.Sorted(maps.Keys(jobs)) {
-		times := race(ctx, jobs[name], append([]contestant{program("GNU", dir, "bash")}, contestants...))
-		row, kind := "| "+name, name[:strings.IndexByte(name, '-')]
-		for _, took := range times {
-			row += cell(took, 1)
-		}
-		for i, column := range speedNames {
-			speed := times[0] / times[1+i]
-			if finished := slices.DeleteFunc(slices.Clone(times[2:]), math.IsNaN); rivals && len(finished) > 0 {
-				speed = slices.Min(finished) / times[1]
-			} else if rivals {
-				speed = math.NaN()
-			}
-			if row += cell(speed, 2); !math.IsNaN(speed) {
-				logs[kind+", "+column] = append(logs[kind+", "+column], math.Log(speed))
-			}
-		}
-		fmt.Println(row, "|")
-	}
-	fmt.Println("\nA dash is an error, other output than GNU's, or more than", patience)
-	for _, name := range slices.Sorted(maps.Keys(logs)) {
-		sum := 0.0
-		for _, value := range logs[name] {
-			sum += value
-		}
-		fmt.Printf("%s: geometric mean %.2f, worst %.2f, of %d jobs\n", name, math.Exp(sum/float64(len(logs[name]))), math.Exp(slices.Min(logs[name])), len(logs[name]))
-	}
-	return nil
-}
-
-func cell(value float64, decimals int) string {
-	if math.IsNaN(value) {
-		return " | –"
-	}
-	return fmt.Sprintf(" | %.*f", decimals, value)
 }
