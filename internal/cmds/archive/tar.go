@@ -19,8 +19,9 @@ import (
 )
 
 var tarSpec = getopt.Spec{
-	Usage:  "[OPTION]... [FILE]...\nCreate (-c), list (-t) or extract (-x) a tar archive.",
-	Status: 64,
+	Usage:   "[OPTION]... [FILE]...\nCreate (-c), list (-t) or extract (-x) a tar archive.",
+	Status:  64,
+	Version: "(whelk, in the manner of GNU tar) 1.34",
 	Options: []string{
 		"c|create", "t|list", "x|extract|get", "r|append", "u|update", "d|diff|compare", "delete", "A|catenate|concatenate", "!test-label",
 		"f|file=ARCHIVE", "force-local", "C|directory=DIR", "v|verbose", "O|to-stdout", "to-command=COMMAND", "ignore-command-error",

@@ -237,9 +237,6 @@ func (u *unpacker) member(h *tarfile.Header, dirs int) error {
 	if err != nil || name == "" && (u.operation != "t" || shown == "") {
 		return err
 	}
-	if err := u.show(h, shown); err != nil || u.operation == "t" {
-		return err
-	}
 	if dirs != u.entered {
 		if err := u.finishDirs(); err != nil {
 			return err
@@ -248,6 +245,9 @@ func (u *unpacker) member(h *tarfile.Header, dirs int) error {
 		if err := u.enter(0, dirs); err != nil {
 			return err
 		}
+	}
+	if err := u.show(h, shown); err != nil || u.operation == "t" {
+		return err
 	}
 	switch {
 	case u.operation == "d":

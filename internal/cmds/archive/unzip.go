@@ -185,9 +185,9 @@ func (u *unzipper) list(files []*zip.File) {
 		if when := u.modified(f).Format("2006-01-02 15:04"); long {
 			method := cmp.Or(map[uint16]string{zip.Store: "Stored", zip.Deflate: "Defl:N", 12: "BZip2"}[f.Method], fmt.Sprintf("Unk:%03d", f.Method))
 			u.Stdout.Printf("%8d  %-7s%8d %3.0f%% %s %08x  %s\n", f.UncompressedSize64, method, f.CompressedSize64,
-				saving(f.CompressedSize64, f.UncompressedSize64), when, f.CRC32, f.Name)
+				saving(f.CompressedSize64, f.UncompressedSize64), when, f.CRC32, visible(f.Name))
 		} else {
-			u.Stdout.Printf("%9d  %s   %s\n", f.UncompressedSize64, when, f.Name)
+			u.Stdout.Printf("%9d  %s   %s\n", f.UncompressedSize64, when, visible(f.Name))
 		}
 	}
 	if framed && long {
@@ -208,7 +208,7 @@ func (u *unzipper) describe(files []*zip.File, totals bool) {
 				cmp.Or(map[uint16]string{0: "fat", 3: "unx"}[f.CreatorVersion>>8], "???"), f.UncompressedSize64, "-x"[min(len(f.Extra), 1)],
 				cmp.Or(map[uint16]string{zip.Store: "stor", zip.Deflate: "defN"}[f.Method], "????"), u.modified(f).Format("06-Jan-02 15:04"))
 		}
-		u.Stdout.Print(f.Name, "\n")
+		u.Stdout.Print(visible(f.Name), "\n")
 	}
 	if totals && !u.has("q") || u.has("t") && !u.has("1") {
 		u.Stdout.Printf("%s, %d bytes uncompressed, %d bytes compressed:  %.1f%%\n", gnu.Counted(len(files), "file"), size, packed, saving(packed, size))
@@ -303,7 +303,22 @@ func (u *unzipper) announce(f *zip.File, name string) {
 }
 
 // padded counts bytes, where package fmt would count characters.
-func padded(name string) string { return name + strings.Repeat(" ", max(22-len(name), 0)) }
+func padded(name string) string {
+	name = visible(name)
+	return name + strings.Repeat(" ", max(22-len(name), 0))
+}
+
+// visible writes control characters as ^J and the like, so that a name cannot forge a line of a listing.
+func visible(name string) string {
+	shown := make([]byte, 0, len(name))
+	for _, c := range []byte(name) {
+		if c < ' ' {
+			shown, c = append(shown, '^'), c+'@'
+		}
+		shown = append(shown, c)
+	}
+	return string(shown)
+}
 
 // localName drops what would lead out of the directory.
 func (u *unzipper) localName(stored string) string {
