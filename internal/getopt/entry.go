@@ -92,7 +92,8 @@ func (s *Spec) Help(c *command.Call) error {
 	return command.Exit(0)
 }
 
+// version names GNU, since scripts look for that word to choose between its options and BSD's.
 func (s *Spec) version(c *command.Call) error {
-	c.Stdout.Print(c.Name, " ", cmp.Or(s.Version, "(whelk)"), "\n")
+	c.Stdout.Print(c.Name, " ", cmp.Or(s.Version, "(whelk, in the manner of GNU)"), "\n")
 	return command.Exit(0)
 }

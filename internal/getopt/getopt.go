@@ -4,6 +4,7 @@ package getopt
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/whelk-sh/whelk/bash/command"
@@ -28,6 +29,8 @@ type Spec struct {
 	Status int
 	// InOrder ends the options at the first operand, as launchers need.
 	InOrder bool
+	// ScriptOption, if set, is the option after which an unknown one is the first operand, as in awk -f FILE -x.
+	ScriptOption string
 	// NegativeNumbers makes operands of arguments such as -1 and -.5.
 	NegativeNumbers bool
 	// Version is printed by --version after the name; it defaults to whelk's.
@@ -58,7 +61,7 @@ func (s *Spec) ParseArgs(c *command.Call, args []string) (options []Option, oper
 		switch {
 		case arg == "--":
 			return p.options, append(p.operands, p.rest[1:]...), nil
-		case s.isOperand(arg) && s.InOrder:
+		case s.isOperand(arg) && s.InOrder, p.belongsToScript(arg):
 			return p.options, append(p.operands, p.rest...), nil
 		case s.isOperand(arg):
 			p.operands, p.rest = append(p.operands, arg), p.rest[1:]
@@ -112,6 +115,18 @@ type parser struct {
 	rest     []string
 	options  []Option
 	operands []string
+}
+
+func (p *parser) belongsToScript(arg string) bool {
+	if p.spec.ScriptOption == "" || !slices.ContainsFunc(p.options, func(o Option) bool { return o.Name == p.spec.ScriptOption }) {
+		return false
+	} else if long, ok := strings.CutPrefix(arg, "--"); ok {
+		long, _, _ = strings.Cut(long, "=")
+		_, names := p.spec.matchLong(long)
+		return len(names) == 0 && long != "help" && long != "version"
+	}
+	_, known := p.spec.exact(arg[1:min(len(arg), 2)])
+	return !known
 }
 
 func (p *parser) add(e entry, written, value string, hasValue bool) error {
@@ -179,6 +194,9 @@ func (p *parser) shift() string {
 func (p *parser) long(arg string) error {
 	written, value, hasValue := strings.Cut(arg, "=")
 	e, names := p.spec.matchLong(written)
+	if (written == "help" || written == "version") && !slices.Contains(names, written) {
+		names = nil // a whole name wins over the start of one such as --version-sort
+	}
 	switch {
 	case len(names) == 0 && len(written) > 0 && strings.HasPrefix("help", written):
 		return p.spec.Help(p.call)

@@ -49,7 +49,7 @@ func TestParse(t *testing.T) {
 		"-a#":                    "x: invalid option -- '#'",
 		"--cont":                 "x: --context is not supported by whelk",
 		"-h":                     "Usage: x [FILE]...",
-		"-aV":                    "x (whelk)",
+		"-aV":                    "x (whelk, in the manner of GNU)",
 	} {
 		result := canonical(t, strings.Fields(line))
 		got, _, _ := strings.Cut(strings.ReplaceAll(result.Stdout, "\x00", " ")+result.Stderr, "\n")

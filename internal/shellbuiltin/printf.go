@@ -10,6 +10,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/whelk-sh/whelk/internal/gnu"
 	"github.com/whelk-sh/whelk/internal/printf"
 	"github.com/whelk-sh/whelk/internal/shellquote"
 	"github.com/whelk-sh/whelk/internal/state"
@@ -183,6 +184,10 @@ func (f *formatter) text(d *printf.Directive) string {
 		}
 		fallthrough
 	case 'q':
+		if f.r.AsProgram() {
+			f.r.Hold(8 * len(arg))
+			return gnu.ShellEscape.Quote(arg, !f.r.Bytes())
+		}
 		return f.r.Quote(arg, shellquote.Backslashes)
 	}
 	return arg

@@ -95,7 +95,11 @@ func (f field) append(m *budget.Meter, dst []byte, t time.Time) ([]byte, bool) {
 	if f.verb == 'N' {
 		digits := strconv.Itoa(1e9 + t.Nanosecond())[1:]
 		width := cmp.Or(f.width, len(digits))
-		return append(append(dst, digits[:min(width, 9)]...), strings.Repeat("0", max(width-9, 0))...), true
+		digits, pad := digits[:min(width, 9)], "0"
+		if f.pad == '_' || f.pad == '-' && f.width > 0 {
+			digits, pad = cmp.Or(strings.TrimRight(digits, "0"), "0"), map[byte]string{'_': " "}[f.pad]
+		}
+		return append(append(dst, digits...), strings.Repeat(pad, width-len(digits))...), true
 	}
 	text, ok := name(f.verb, t)
 	if f.swap && (f.verb == 'p' || f.verb == 'Z') {

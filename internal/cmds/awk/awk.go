@@ -21,7 +21,8 @@ func Commands() command.List {
 
 var spec = getopt.Spec{
 	Usage:   "[OPTION]... {PROGRAM | -f FILE...} [NAME=VALUE | FILE]...\nRun an awk program over each record of each FILE.",
-	InOrder: true,
+	Version: "(whelk, in the manner of GNU Awk) 5.2",
+	InOrder: true, ScriptOption: "f",
 	Options: []string{
 		"F|field-separator=FS", "v|assign=NAME=VALUE", "f|file=FILE", "e|source=PROGRAM", "i|include=FILE", "E|exec=FILE",
 		"k|csv", "b|characters-as-bytes", "S|sandbox", "V", "h",
@@ -104,10 +105,13 @@ func (r *interp) load() (assignments, operands []string, err error) {
 	return assignments, operands, err
 }
 
-// parseOptions ends the options after -E FILE, so that a script gets the rest.
+// parseOptions ends the options after -E FILE, so that a script gets the rest. A leading -W NAME is --NAME.
 func (r *interp) parseOptions() ([]getopt.Option, []string, error) {
 	if args := r.call.Args; len(args) >= 2 && (args[0] == "-E" || args[0] == "--exec") {
 		return []getopt.Option{{Name: "E", Value: args[1]}}, args[2:], nil
+	}
+	if args := r.call.Args; len(args) >= 2 && args[0] == "-W" {
+		return spec.ParseArgs(r.call, append([]string{"--" + args[1]}, args[2:]...))
 	}
 	return spec.Parse(r.call)
 }

@@ -40,6 +40,8 @@ func suite() replay.Suite {
 
 func TestExpressions(t *testing.T) {
 	suite().Run(t, []replay.Case{
+		{Args: args("-f", "lib.awk", "-e", "BEGIN { print ARGV[1], ARGV[2], x }", "-vx=1", "-q", "-vx=2"), Want: "-q -vx=2 1\n"},
+		{Args: args("-W", "assign=x=1", "-f", "lib.awk", "-e", "BEGIN { print ARGV[1], x }", "--mine=2"), Want: "--mine=2 1\n"},
 		{Args: begin(`print -2^2, 2^3^2, 7%-3, 1 " " -1, !1+1, 1-1"2", 0x1f, 011`), Want: "-4 512 1 1-1 1 02 31 9\n"},
 		{Args: begin(`print 1e6, 1e20, 0.1+0.2, 1234567.8, -log(0); OFMT="%.1f"; CONVFMT="%d"; print .25, 2.5 ""`), Want: "1000000 100000000000000000000 0.3 1.23457e+06 +inf\n0.2 2\n"},
 		{Args: args(`{ print ($1 > $2), ($1 > "9"), ($1 == $3), ($4 == 0), (u == 0), (u == "") }`), Stdin: "10 9 1e1", Want: "1 0 1 0 1 1\n"},

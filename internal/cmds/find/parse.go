@@ -208,7 +208,7 @@ func (p *parser) option(name string) predicate {
 		p.Call.Stdout.Print(usage)
 		p.check(command.Exit(0))
 	case "-version", "--version":
-		p.Call.Stdout.Print("find (whelk)\n")
+		p.Call.Stdout.Print("find (whelk, in the manner of GNU findutils) 4.9\n")
 		p.check(command.Exit(0))
 	case "-context":
 		p.fail("invalid predicate -context: SELinux is not enabled.")

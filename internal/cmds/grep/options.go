@@ -15,8 +15,9 @@ import (
 const trouble = 2 // the exit status of any error
 
 var spec = getopt.Spec{
-	Usage:  "[OPTION]... PATTERNS [FILE]...\nPrint the lines of each FILE that match one of PATTERNS.",
-	Status: trouble,
+	Usage:   "[OPTION]... PATTERNS [FILE]...\nPrint the lines of each FILE that match one of PATTERNS.",
+	Status:  trouble,
+	Version: "(whelk, in the manner of GNU grep) 3.8",
 	Options: []string{
 		"E|extended-regexp", "F|fixed-strings|fixed-regexp", "G|basic-regexp", "P|perl-regexp", "e|regexp=PATTERNS", "f|file=FILE",
 		"i|y|ignore-case", "no-ignore-case", "w|word-regexp", "x|line-regexp", "z|null-data", "s|no-messages", "v|invert-match",

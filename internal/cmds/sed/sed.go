@@ -24,7 +24,8 @@ const (
 func Commands() command.List { return command.List{{Name: "sed", Run: run}} }
 
 var spec = getopt.Spec{
-	Usage: "[OPTION]... {SCRIPT | -e SCRIPT | -f FILE}... [FILE]...\nEdit each line of each FILE as SCRIPT says.",
+	Usage:   "[OPTION]... {SCRIPT | -e SCRIPT | -f FILE}... [FILE]...\nEdit each line of each FILE as SCRIPT says.",
+	Version: "(whelk, in the manner of GNU sed) 4.9",
 	Options: []string{
 		"n|quiet|silent", "e|expression=SCRIPT", "f|file=FILE", "E|r|regexp-extended", "i|in-place[SUFFIX]", "follow-symlinks",
 		"l|line-length=N", "s|separate", "z|null-data|zero-terminated", "u|unbuffered", "b|binary", "posix", "sandbox", "!debug",
