@@ -32,7 +32,7 @@ var tarSpec = getopt.Spec{
 		"anchored", "no-anchored", "ignore-case", "no-ignore-case", "wildcards", "no-wildcards", "wildcards-match-slash",
 		"no-wildcards-match-slash", "k|keep-old-files", "skip-old-files", "keep-newer-files", "overwrite", "overwrite-dir",
 		"no-overwrite-dir", "U|unlink-first", "remove-files", "one-top-level[=DIR]", "ignore-failed-read", "owner=NAME", "group=NAME",
-		"numeric-owner", "mode=CHANGES", "mtime=DATE", "clamp-mtime", "m|touch", "o|no-same-owner", "p|preserve-permissions|same-permissions",
+		"numeric-owner", "mode=CHANGES", "mtime=DATE", "clamp-mtime", "m|touch", "o", "no-same-owner", "p|preserve-permissions|same-permissions",
 		"no-same-permissions", "delay-directory-restore", "sort=ORDER", "h|dereference", "hard-dereference", "one-file-system",
 		"newer-mtime=DATE", "N|newer|after-date=DATE", "P|absolute-names", "strip-components=NUMBER", "transform|xform=EXPRESSION",
 		"show-transformed-names|show-stored-names", "full-time", "utc", "totals", "warning=KEYWORD", "quoting-style=STYLE",
@@ -148,6 +148,12 @@ func tar(_ context.Context, c *command.Call) error {
 	case err != nil:
 	case t.operation == "":
 		err = t.usage("You must specify one of the '-Acdtrux', '--delete' or '--test-label' options")
+	case t.has("clamp-mtime") && !t.has("mtime"):
+		err = t.usage("--clamp-mtime needs a date specified using --mtime")
+	case t.has("one-top-level") && t.creates():
+		err = t.usage("--one-top-level is only for reading an archive")
+	case t.has("o") && t.creates():
+		err = c.Unsupported("the V7 format of -o")
 	case t.occurrence > 0 && t.creates():
 		err = t.usage("'--occurrence' cannot be used with '-%s'", t.operation)
 	case t.occurrence > 0 && len(t.operands) == 0:

@@ -80,6 +80,11 @@ func unzip(_ context.Context, c *command.Call) error {
 	if u.has("C") {
 		flags = glob.FoldCase
 	}
+	if u.has("1") && !u.has("Z") {
+		return unzipSpec.Fail(c, "-1 needs -Z")
+	}
+	// Before the archive's name, -x is taken for "extract".
+	options = slices.DeleteFunc(options, func(o getopt.Option) bool { return o.Name == "x" && o.Operands == 0 })
 	var included, excluded globs
 	names, err := splitLists(options, operands, "x", func(_, pattern string) error { return excluded.add(c.Meter, pattern, flags) })
 	if len(names) == 0 || u.has("h") {

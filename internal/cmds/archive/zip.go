@@ -183,7 +183,9 @@ func (z *zipper) parse() ([]string, error) {
 	names, err := splitLists(options, operands, "xi", func(option, pattern string) error {
 		return map[string]*globs{"x": &z.excluded, "i": &z.included}[option].add(z.Meter, strings.TrimPrefix(pattern, "./"), 0)
 	})
-	if err == nil && (len(names) == 0 || z.on["h"]) {
+	if err == nil && len(names) == 0 && (z.on["x"] || z.on["i"]) {
+		return nil, z.fatal(16, "Invalid command arguments (nothing to select from)")
+	} else if err == nil && (len(names) == 0 || z.on["h"]) {
 		return nil, cmp.Or(zipSpec.Help(z.Call), error(command.Exit(0)))
 	}
 	if err == nil && z.on["@"] {
@@ -214,6 +216,8 @@ func zipFiles(_ context.Context, c *command.Call) error {
 			return z.fatal(3, "Zip file structure invalid (%s)", name)
 		case !errors.Is(err, vfs.ENOENT):
 			return err
+		case z.on["d"] || z.on["u"] || z.on["f"] || z.on["g"]:
+			z.tell("\tzip warning: %s not found or empty\n", name)
 		}
 	}
 	if len(names) == 0 && z.on["show-files"] {
