@@ -5,6 +5,8 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+
+	_ "github.com/whelk-sh/whelk/internal/prefault" // for its init function
 )
 
 // headroom is the garbage that may pile up between collections of a small heap.
