@@ -201,7 +201,11 @@ func RuneWidth(r rune) int {
 // Width is the columns that s takes on a terminal.
 func Width(s string) (columns int) {
 	for _, r := range s {
-		columns += RuneWidth(r)
+		if r >= ' ' && r < 0x7f {
+			columns++
+		} else {
+			columns += RuneWidth(r)
+		}
 	}
 	return columns
 }

@@ -43,6 +43,7 @@ func (re *Regexp) analyze(m *budget.Meter) error {
 	a := analyzer{meter: m, flags: re.flags, fuel: 400}
 	re.nullable = re.tree.empty || re.prog.backrefs
 	a.addFirstBytes(re.tree, &re.first)
+	re.run = leadingRun(re.tree)
 	if re.prog.keeps && re.groups == 0 {
 		re.skipped = textBeforeKeep(re.tree)
 	}
@@ -293,4 +294,14 @@ func (a *analyzer) odds(choice factors) (sum float64) {
 		}
 	}
 	return sum
+}
+
+func leadingRun(n *node) *byteSet {
+	for (n.kind == nodeConcat || n.kind == nodeGroup) && len(n.subs) > 0 {
+		n = n.subs[0]
+	}
+	if n.kind != nodeRepeat || n.max != unbounded || n.subs[0].kind != nodeSet {
+		return nil
+	}
+	return &n.subs[0].set.narrow
 }

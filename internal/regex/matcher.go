@@ -303,6 +303,10 @@ func (x *Matcher) locate(text string, from int) (start, end int, err error) {
 		}
 		_, size := prog.charAt(text, start)
 		wasted, from = wasted+stopped-start, start+size
+		// A match from later in the leading run would have been one from here too.
+		for run, i := x.re.run, start; run != nil && i < stopped && i < len(text) && text[i] < utf8.RuneSelf && run.has(text[i]); i++ {
+			from = i + 1
+		}
 	}
 	if end, _, err = x.dfa(findLeftmost).scan(text, from, prog.sideBefore(text, from)); end < 0 || err != nil {
 		return -1, -1, err

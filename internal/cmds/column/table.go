@@ -50,14 +50,15 @@ func (t *table) split(line string) (err error) {
 
 // visibleWidth leaves out the sequences that set colours.
 func visibleWidth(cell string) (width int) {
-	for {
+	for strings.IndexByte(cell, '\x1b') >= 0 {
 		before, rest, _ := strings.Cut(cell, "\x1b[")
 		after, isColour := strings.CutPrefix(strings.TrimLeft(rest, "0123456789;"), "m")
 		if !isColour {
-			return width + gnu.Width(cell)
+			break
 		}
 		width, cell = width+gnu.Width(before), after
 	}
+	return width + gnu.Width(cell)
 }
 
 func (t *table) measure(cells []string) {
@@ -150,7 +151,7 @@ func (l *layout) table() (err error) {
 func (t *table) pad(n int) {
 	const spaces = "                                                                "
 	for ; n > 0; n -= len(spaces) {
-		t.Stdout.Print(spaces[:min(n, len(spaces))])
+		_, _ = t.Stdout.WriteString(spaces[:min(n, len(spaces))]) // errors stick
 	}
 }
 
@@ -165,9 +166,9 @@ func (t *table) printRow(cells []string, gap string) {
 			t.pad(room)
 			room = 0
 		}
-		if t.Stdout.Print(cell); !last {
+		if _, _ = t.Stdout.WriteString(cell); !last {
 			t.pad(room)
-			t.Stdout.Print(gap)
+			_, _ = t.Stdout.WriteString(gap)
 		}
 	}
 	t.Stdout.Print("\n")
