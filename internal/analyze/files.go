@@ -81,9 +81,10 @@ func (a *analyzer) operands(name string, line *commandLine, args []argument) boo
 		} else if writes == nil {
 			writes = here
 		}
-		if name == "mv" {
+		switch name {
+		case "mv":
 			writes = slices.Concat(writes, reads)
-		} else if name == "ln" {
+		case "ln":
 			a.doubt(aboutFiles, "a link makes one path lead to another")
 		}
 	case "ls", "du":
