@@ -40,18 +40,12 @@ type level struct {
 	exact      bool // known to hold for all of them
 }
 
-func (t *table) newWorker() (w *worker, spare []record, err error) {
-	if err := t.meter.Reserve(len(t.records) * recordSize); err != nil {
-		return nil, nil, err
-	}
-	return &worker{crew: &crew{table: t}, meter: t.meter}, make([]record, len(t.records)), nil
-}
-
 func (t *table) sort(workers int) error {
-	w, spare, err := t.newWorker()
-	if err != nil {
+	if err := t.meter.Reserve(len(t.records) * recordSize); err != nil {
 		return err
 	}
+	defer t.meter.Release(len(t.records) * recordSize)
+	w, spare := &worker{crew: &crew{table: t}, meter: t.meter}, make([]record, len(t.records))
 	if len(t.records) >= parallelSize {
 		w.idle.Store(int32(min(workers, runtime.GOMAXPROCS(0)) - 1))
 	}

@@ -219,16 +219,10 @@ func (s *settings) sortFiles(names []string) error {
 			return s.trouble(err, "read failed", name)
 		}
 	}
-	if err := t.index(); err != nil {
-		return err
-	}
 	var err error
 	if s.merge {
-		err = t.merge()
-	} else {
-		err = t.sort(s.workers)
-	}
-	if err != nil {
+		t.runEnds = t.fileEnds
+	} else if err = t.arrange(s.workers); err != nil {
 		return err
 	}
 	out := s.call.Stdout
@@ -237,7 +231,7 @@ func (s *settings) sortFiles(names []string) error {
 			return s.trouble(err, "open failed", s.output)
 		}
 	}
-	if err := cmp.Or(t.print(out, s.unique), out.Close()); err != nil {
+	if err := cmp.Or((&printer{table: &t, out: out, unique: s.unique}).printAll(), out.Close()); err != nil {
 		return s.trouble(err, "write failed", cmp.Or(s.output, "standard output"))
 	}
 	return nil

@@ -74,7 +74,7 @@ func FuzzSort(f *testing.F) {
 			return
 		}
 		lines := table{ordering: &ordering{keys: []key{k}, separator: blanks}, meter: budget.Unlimited(t.Context()), terminator: '\n', data: []byte(input + "\n")}
-		if err := lines.index(); err != nil {
+		if err := lines.index(0, len(lines.data), strings.Count(string(lines.data), "\n")); err != nil {
 			t.Fatal(err)
 		}
 		want := slices.Clone(lines.records)

@@ -2,7 +2,6 @@ package sort
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"io"
 	"math"
@@ -29,6 +28,8 @@ type table struct {
 	data       []byte
 	fileEnds   []int
 	records    []record
+	runEnds    []int // if set, data is sorted runs, and there are no records
+	longest    int
 }
 
 func (t *table) line(r record) string { return gnu.View(t.data[r.start : r.start+r.length]) }
@@ -64,55 +65,58 @@ func (t *table) read(in *command.Input) (err error) {
 	return nil
 }
 
-func (t *table) index() (err error) {
-	if t.records, err = budget.Grow(t.meter, t.records, bytes.Count(t.data, []byte{t.terminator}), recordSize); err != nil {
+// index makes a record of each line of data[start:end].
+func (t *table) index(start, end, count int) (err error) {
+	if t.records, err = budget.Grow(t.meter, t.records[:0], count, recordSize); err != nil {
 		return err
 	}
-	longest := 0
-	for start := 0; start < len(t.data) && err == nil; err = t.meter.Work(5) {
+	for ; start < end && err == nil; err = t.meter.Work(5) {
 		length := bytes.IndexByte(t.data[start:], t.terminator)
-		longest = max(longest, length)
+		if length > t.longest {
+			if err := t.noteLongest(length); err != nil {
+				return err
+			}
+		}
 		t.records = append(t.records, record{start: uint32(start), length: uint32(length)})
 		start += length + 1
 	}
-	return cmp.Or(err, t.meter.Reserve(t.scratch(longest)))
+	return err
 }
 
-func (t *table) print(out *command.Output, unique bool) error {
-	for i, r := range t.records {
-		if unique && i > 0 {
-			if err := t.meter.Work(t.cost(int(r.length))); err != nil {
-				return err
-			}
-			if t.compare(t.line(t.records[i-1]), t.line(r), 0) == 0 {
-				continue
-			}
+func (t *table) noteLongest(length int) error {
+	more := t.scratch(length - t.longest)
+	t.longest = length
+	return t.meter.Reserve(more)
+}
+
+// printer writes lines, and under -u leaves out those that equal the one before.
+type printer struct {
+	*table
+	out             *command.Output
+	unique, started bool
+	last            record
+}
+
+func (p *printer) print(r record) error {
+	if p.unique {
+		repeated := p.started && p.compare(p.line(p.last), p.line(r), 0) == 0
+		p.last, p.started = r, true
+		if err := p.meter.Work(p.cost(int(r.length))); err != nil || repeated {
+			return err
 		}
-		if _, err := out.Write(t.data[r.start : r.start+r.length+1]); err != nil {
+	}
+	_, err := p.out.Write(p.data[r.start : r.start+r.length+1])
+	return err
+}
+
+func (p *printer) printAll() error {
+	if p.runEnds != nil {
+		return p.printMerged()
+	}
+	for _, r := range p.records {
+		if err := p.print(r); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// merge joins the files without sorting each.
-func (t *table) merge() error {
-	w, spare, err := t.newWorker()
-	if err != nil {
-		return err
-	}
-	bounds, i := []int{0}, 0
-	for _, end := range t.fileEnds {
-		for i < len(t.records) && int(t.records[i].start) < end {
-			i++
-		}
-		bounds = append(bounds, i)
-	}
-	for step := 1; step < len(t.fileEnds); step *= 2 {
-		for first := 0; first+step < len(t.fileEnds); first += 2 * step {
-			start, middle, end := bounds[first], bounds[first+step], bounds[min(first+2*step, len(t.fileEnds))]
-			w.mergeRuns(t.records[start:end], spare[start:end], middle-start, 0)
-		}
-	}
-	return w.err
 }
