@@ -3,7 +3,6 @@ module github.com/whelk-sh/whelk
 go 1.27.0
 
 require (
-	github.com/dsnet/compress v0.0.1
 	github.com/go-git/go-git/v5 v5.19.5
 	github.com/klauspost/compress v1.21.1
 	github.com/modelcontextprotocol/go-sdk v1.9.1

@@ -8,10 +8,11 @@ import (
 	"io"
 	"sync"
 
-	bzip2writer "github.com/dsnet/compress/bzip2"
 	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/whelk-sh/whelk/internal/codec/blocksort"
 )
 
 const inflaterSize = 128 << 10
@@ -152,13 +153,9 @@ func (r *Reader) openBzip2() error {
 	return r.hold(4 << 20)
 }
 
-func (w *Writer) openBzip2(level int) (err error) {
-	if err := w.hold(level * 3 << 20); err != nil {
-		return err
-	}
-	w.cost = 100
-	w.encoder, err = bzip2writer.NewWriter(&w.sink, &bzip2writer.WriterConfig{Level: level})
-	return err
+func (w *Writer) openBzip2(level int) error {
+	w.encoder, w.cost = blocksort.NewWriter(w.meter, &w.sink, level), 2
+	return w.hold(blocksort.Memory(level))
 }
 
 // openZstd allows every frame the window of the first, and at least the 8 MiB that zstd uses up to level 19.
