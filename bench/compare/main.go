@@ -1,6 +1,6 @@
 // Command compare prints the tables of docs/performance.md. Run it from the top of the repository:
 //
-//	go run ./bench/compare [-only PREFIX] [-seed N] [-scale X] [-runs N] [-cpuprofile FILE] [-chart FILE] [gnu] [rivals] [guest]
+//	go run ./bench/compare [-only REGEXP] [-seed N] [-scale X] [-runs N] [-cpuprofile FILE] [-chart FILE] [gnu] [rivals] [guest]
 //
 // The rivals need npm, and are installed under bench/rivals. A time counts only if the output is GNU's.
 package main
@@ -13,12 +13,13 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime/pprof"
 	"strings"
 )
 
 var (
-	only  = flag.String("only", "", "run the jobs whose names start with this")
+	only  = flag.String("only", "", "run the jobs whose names match this")
 	seed  = flag.Uint64("seed", 1, "seed of the data")
 	scale = flag.Float64("scale", 1, "size of the data; the rivals get a tenth of it")
 	runs  = flag.Int("runs", 3, "runs of each job, in turn; the best counts")
@@ -135,6 +136,7 @@ func readJobs() (map[string]string, error) {
 		}
 		jobs[strings.TrimSuffix(filepath.Base(name), ".sh")] = string(script)
 	}
-	maps.DeleteFunc(jobs, func(name, _ string) bool { return !strings.HasPrefix(name, *only) })
+	wanted := regexp.MustCompile(*only)
+	maps.DeleteFunc(jobs, func(name, _ string) bool { return !wanted.MatchString(name) })
 	return jobs, nil
 }
