@@ -74,6 +74,13 @@ func TestRunawayScripts(t *testing.T) {
 	}
 }
 
+func heap() (stats runtime.MemStats) {
+	runtime.GC()
+	runtime.GC()
+	runtime.ReadMemStats(&stats)
+	return stats
+}
+
 // TestRunawayScriptsFromFile runs further cases, one JSON object a line with an
 // "id" and a "script", from the file that WHELK_LIMITS_CASES names.
 func TestRunawayScriptsFromFile(t *testing.T) {
@@ -82,12 +89,6 @@ func TestRunawayScriptsFromFile(t *testing.T) {
 		t.Skip("WHELK_LIMITS_CASES names no file")
 	}
 	defer file.Close()
-	heap := func() (stats runtime.MemStats) {
-		runtime.GC()
-		runtime.GC()
-		runtime.ReadMemStats(&stats)
-		return stats
-	}
 	before := heap().HeapAlloc
 	for lines := bufio.NewScanner(file); lines.Scan(); {
 		var c struct{ ID, Script string }
@@ -218,4 +219,16 @@ func FuzzExec(f *testing.F) {
 			t.Errorf("%d bytes are still charged", pool.Used())
 		}
 	})
+}
+
+func TestIdleShellsDropWhatACallNeeded(t *testing.T) {
+	const shells, most = 50, 24 << 10
+	before := heap().HeapAlloc
+	for range shells {
+		sh := newShell(t)
+		_, _ = sh.Exec(t.Context(), `for i in {1..40}; do eval "echo $i"; : & done; wait; f() { local x; f "$@"; }; f a b c`)
+	}
+	if each := (int64(heap().HeapAlloc) - int64(before)) / shells; each > most {
+		t.Errorf("each shell holds %d bytes", each)
+	}
 }

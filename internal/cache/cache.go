@@ -4,12 +4,14 @@ package cache
 import (
 	"strings"
 	"sync"
+	"weak"
 
 	"github.com/whelk-sh/whelk/internal/budget"
 )
 
 const (
 	capacity  = 4 << 20
+	idleSize  = 256 << 10 // the most that is worth charging again for each call
 	entryCost = 128
 )
 
@@ -33,7 +35,12 @@ type Key struct {
 
 // Cache is safe for concurrent use. The zero value is empty.
 type Cache struct {
-	mu      sync.Mutex
+	mu   sync.Mutex
+	held *store
+	idle weak.Pointer[store]
+}
+
+type store struct {
 	entries map[Key]any
 	cost    int
 }
@@ -42,7 +49,10 @@ type Cache struct {
 func (c *Cache) Get(key Key) any {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.entries[key]
+	if c.held == nil {
+		return nil
+	}
+	return c.held.entries[key]
 }
 
 // Put stores a value of the given size, if it is small and m can afford it.
@@ -53,23 +63,45 @@ func (c *Cache) Put(m *budget.Meter, key Key, value any, size int) {
 		return
 	}
 	m.Detach(size)
-	c.Shrink(m.Budget(), capacity-size)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.entries == nil {
-		c.entries = map[Key]any{}
+	if c.held != nil && c.held.cost > capacity-size {
+		c.release(m.Budget())
+	}
+	if c.held == nil {
+		c.held, c.idle = &store{entries: map[Key]any{}}, weak.Pointer[store]{}
 	}
 	key.Text = strings.Clone(key.Text)
-	c.entries[key] = value
-	c.cost += size
+	c.held.entries[key] = value
+	c.held.cost += size
 }
 
-// Shrink empties the cache if it holds more than size bytes.
-func (c *Cache) Shrink(b *budget.Budget, size int) {
+func (c *Cache) release(b *budget.Budget) {
+	b.Release(int64(c.held.cost))
+	c.held = nil
+}
+
+// Rest gives back the cache's memory and leaves its content to the garbage collector,
+// so that an idle shell holds none of it.
+func (c *Cache) Rest(b *budget.Budget) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.cost > size {
-		b.Release(int64(c.cost))
-		c.entries, c.cost = nil, 0
+	if c.held == nil {
+		return
+	} else if c.held.cost > idleSize {
+		c.idle = weak.Pointer[store]{}
+	} else if c.idle.Value() == nil {
+		c.idle = weak.Make(c.held)
+	}
+	c.release(b)
+}
+
+// Wake takes back what Rest left, if it is still there and m can afford it.
+func (c *Cache) Wake(m *budget.Meter) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if left := c.idle.Value(); c.held == nil && left != nil && m.TryReserve(left.cost) {
+		m.Detach(left.cost)
+		c.held = left
 	}
 }

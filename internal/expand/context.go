@@ -242,5 +242,5 @@ func (c *Context) PatternFlags(fold state.Shopts) (flags glob.Flags) {
 // Rest drops the scratch memory of an idle shell.
 func (c *Context) Rest() {
 	c.Fields, c.Holes, c.builders = nil, nil, nil
-	c.Meter.Trim()
+	c.State.Rest()
 }

@@ -90,7 +90,7 @@ func (r *Runner) freeDescriptor(from, step int) (int, error) {
 func (r *Runner) DescriptorLimit() *int { return &r.descriptorLimit }
 
 func (r *Runner) inheritDescriptors(parent *Runner, job bool) {
-	r.descriptors = slices.Clone(parent.descriptors)
+	r.descriptors = append(r.descriptors, parent.descriptors...)
 	for fd := range r.descriptors {
 		d := &r.descriptors[fd]
 		if d.owned = job && d.file != nil; d.owned {

@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -62,23 +63,24 @@ func (r *Runner) Executable(path string) bool {
 
 // SearchPath yields name under each directory of a search path, or with "", of PATH.
 func (r *Runner) SearchPath(name, path string) func(yield func(string) bool) {
-	if path == "" {
-		path = r.searchPath()
-	}
 	return func(yield func(string) bool) {
-		for dir := range strings.SplitSeq(path, ":") {
-			if r.Work(200 + len(name)); dir == "" {
-				dir = "."
-			}
-			if !yield(strings.TrimSuffix(dir, "/") + "/" + name) {
+		for dir := range strings.SplitSeq(r.searchPath(path), ":") {
+			if !yield(r.candidate(dir, name)) {
 				return
 			}
 		}
 	}
 }
 
-func (r *Runner) searchPath() string {
-	if r.environ == nil && !r.bare {
+func (r *Runner) candidate(dir, name string) string {
+	r.Work(200 + len(name))
+	return strings.TrimSuffix(cmp.Or(dir, "."), "/") + "/" + name
+}
+
+func (r *Runner) searchPath(given string) string {
+	if given != "" {
+		return given
+	} else if r.environ == nil && !r.bare {
 		path, _ := r.Text(state.Path)
 		return path
 	} else if path, ok := (*shellView)(r).Getenv("PATH"); ok {
@@ -89,35 +91,41 @@ func (r *Runner) searchPath() string {
 
 // LookPath finds the program that a name stands for. If no file is executable,
 // it is the first that exists.
-func (r *Runner) LookPath(name, path string) (file string) {
+func (r *Runner) LookPath(name, path string) string { return r.search(name, path).file }
+
+// found is the end of a search. Its program is set if the file was seen to be one of the shell's own.
+type found struct{ file, program string }
+
+func (r *Runner) search(name, path string) (first found) {
 	if strings.Contains(name, "/") {
-		return name
+		return found{file: name}
 	}
-	for candidate := range r.SearchPath(name, path) {
+	for dir := range strings.SplitSeq(r.searchPath(path), ":") {
+		candidate := r.candidate(dir, name)
 		if info, err := r.FS.Stat(candidate); err != nil || info.Mode.IsDir() {
 			continue
 		} else if info.Program != "" || r.FS.Access(candidate, vfs.CanExecute) == nil {
-			return candidate
-		} else if file == "" {
-			file = candidate
+			return found{candidate, info.Program}
+		} else if first.file == "" {
+			first.file = candidate
 		}
 	}
-	return file
+	return first
 }
 
-func (r *Runner) locate(name string) string {
+func (r *Runner) locate(name string) found {
 	usual := !r.Raw(state.Path).IsTemporary() && r.Flags&state.HashAll != 0
 	if file, ok := r.Hashed.Get(name); ok && usual && (r.Shopts&state.CheckHash == 0 || r.Executable(file)) {
 		if !r.forked && r.hits != nil {
 			r.hits[name]++
 		}
-		return file
+		return found{file: file}
 	}
-	file := r.LookPath(name, "")
-	if usual && !r.disposable && file != name && file != "" && r.Executable(file) {
-		r.Remember(name, file, 1)
+	at := r.search(name, "")
+	if usual && !r.disposable && at.file != name && (at.program != "" || r.Executable(at.file)) {
+		r.Remember(name, at.file, 1)
 	}
-	return file
+	return at
 }
 
 // Remember records where a program is, and how often it has been run.
@@ -136,27 +144,27 @@ func (r *Runner) Hits(name string) int { return r.hits[name] }
 // RunProgram runs a program for the shell, and reports a failure to start as
 // bash does. If path is not empty, it is searched in place of PATH.
 func (r *Runner) RunProgram(args []string, path string) int {
-	name, file := args[0], ""
+	name, at := args[0], found{}
 	if path != "" {
-		file = r.LookPath(name, path)
+		at = r.search(name, path)
 	} else {
-		file = r.locate(name)
+		at = r.locate(name)
 	}
-	if file == "" && r.Session.Commands.Replaces(name) {
-		file = "/usr/bin/" + name
+	if at.file == "" && r.Session.Commands.Replaces(name) {
+		at.file = "/usr/bin/" + name
 	}
-	if file == "" {
+	if at.file == "" {
 		return r.notFound(args)
 	}
 	var err *command.StartError
 	status := r.interruptible(func() (status int) {
-		status, err = r.Exec(file, args)
+		status, err = r.exec(at, args)
 		return status
 	})
 	if err == nil {
 		return status
 	}
-	r.Warn("%s: %v", file, err.Err)
+	r.Warn("%s: %v", at.file, err.Err)
 	return err.Status()
 }
 
@@ -182,7 +190,15 @@ func (r *Runner) notFound(args []string) int {
 
 // Exec runs the file as a program.
 func (r *Runner) Exec(file string, args []string) (int, *command.StartError) {
+	return r.exec(found{file: file}, args)
+}
+
+func (r *Runner) exec(at found, args []string) (int, *command.StartError) {
 	defer r.Leave(r.Enter(ast.Cost{Bytes: launchCost + state.Size(args)}))
+	if at.program != "" {
+		return r.start(at.program, nil, args), nil
+	}
+	file := at.file
 	info, err := r.FS.Stat(file)
 	switch {
 	case err != nil:

@@ -114,7 +114,10 @@ func (r *Runner) child(ctx context.Context, job bool) *Runner {
 	if base := withoutPipelines(ctx); base.Err() != nil {
 		state.Check(context.Cause(base))
 	}
-	c := new(Runner)
+	c := r.Session.spare.Swap(nil)
+	if c == nil {
+		c = new(Runner)
+	}
 	c.attach(ctx, r.Session)
 	c.Inherit(&r.Context)
 	c.FS.Ctx, c.FS.Descriptors = ctx, (*shellView)(c)
@@ -138,9 +141,9 @@ func (r *Runner) fork(ctx context.Context, job bool) *Runner {
 	return c
 }
 
-// run runs all of a process and closes it. The error says why it was cut short.
+// run runs all of a process and closes it, after which r must not be used. The error says why it was cut short.
 func (r *Runner) run(body Code) (status int, halt error) {
-	defer r.close()
+	defer r.retire()
 	end := r.runExitTrap(r.Session.jobContext, r.finishing(func() { body(r) }))
 	if signal, ok := end.(command.Signal); ok && signal != command.SIGPIPE { //nolint:errorlint // never wrapped
 		r.jobs.signalAll(signal)
@@ -165,6 +168,20 @@ func (r *Runner) checkContext() { state.Check(r.Meter.Check()) }
 func (r *Runner) close() {
 	r.closeDescriptors()
 	r.Close()
+}
+
+// retire closes r, and leaves it for the shell's next process if nothing else can refer to it.
+func (r *Runner) retire() {
+	const mostFields = 64
+	s, descriptors, fields, buffer := r.Session, r.descriptors, r.Fields, r.buffer
+	if r.close(); !r.forked || r.parent == nil || r.Shared() || cap(fields) > mostFields {
+		return
+	}
+	clear(descriptors[:cap(descriptors)])
+	clear(fields[:cap(fields)])
+	*r = Runner{}
+	r.descriptors, r.Fields, r.buffer = descriptors[:0], fields[:0], buffer
+	s.spare.Store(r)
 }
 
 // finishing runs body up to the end of the process, and sets the status that

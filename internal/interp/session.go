@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+	"weak"
 
 	"github.com/whelk-sh/whelk/bash/command"
 	"github.com/whelk-sh/whelk/internal/budget"
@@ -19,9 +20,8 @@ import (
 )
 
 const (
-	firstPID  = 1000
-	idleCache = 32 << 10 // of compiled code kept between calls
-	maxNotes  = 100
+	firstPID = 1000
+	maxNotes = 100
 )
 
 // Config is what a shell is made from.
@@ -79,6 +79,8 @@ type Session struct {
 	running    sync.WaitGroup
 	slots      atomic.Int32
 	lastPID    atomic.Int64
+	spare      atomic.Pointer[Runner] // a subshell that has ended, to be the next
+	idleSpare  weak.Pointer[Runner]   // the same between calls
 
 	interrupt       atomic.Pointer[context.CancelCauseFunc] // of the program in the foreground
 	commands, turns atomic.Int64
@@ -156,6 +158,8 @@ func (s *Session) Run(ctx context.Context, call *Call) Outcome {
 	r.bind(own)
 	r.connect(call.Streams)
 	r.refreshCare()
+	s.cache.Wake(&r.Meter)
+	s.spare.Store(s.idleSpare.Value())
 
 	var outcome Outcome
 	end := r.finishing(func() { r.runCall(call) })
@@ -223,7 +227,8 @@ func (s *Session) awaitJobs(end error) {
 
 func (s *Session) tidy() (notes []Note) {
 	r := &s.main
-	r.flow, r.conditions, r.current, r.buffer = proceed, 0, nil, nil
+	r.flow, r.conditions, r.current = proceed, 0, nil
+	r.buffer, r.saved, r.substitutions = nil, shrunk(r.saved), shrunk(r.substitutions)
 	if r.source, r.Script = "", ""; !s.Interactive {
 		r.Invocation = "c"
 	}
@@ -231,13 +236,23 @@ func (s *Session) tidy() (notes []Note) {
 	r.process.setCancel(nil)
 	r.Rest()
 	s.call.Store(nil)
+	if spare := s.spare.Swap(nil); spare != nil && spare != s.idleSpare.Value() {
+		s.idleSpare = weak.Make(spare)
+	} else if spare == nil {
+		s.idleSpare = weak.Pointer[Runner]{}
+	}
 	r.bind(context.Background())
-	s.cache.Shrink(s.Budget, idleCache)
+	s.cache.Rest(s.Budget)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	notes, s.notes = s.notes, nil
+	if notes, s.notes = s.notes, nil; len(s.processes) == 0 {
+		s.processes = nil // a map never shrinks
+	}
 	return notes
 }
+
+// shrunk returns list without its spare room.
+func shrunk[T any](list []T) []T { return append([]T(nil), list...) }
 
 // Close ends any jobs and gives back everything that the shell holds.
 func (s *Session) Close() {
@@ -246,7 +261,7 @@ func (s *Session) Close() {
 	}
 	s.running.Wait()
 	s.main.close()
-	s.cache.Shrink(s.Budget, 0)
+	s.cache.Rest(s.Budget)
 	s.Budget.Release(int64(s.names.Cost()))
 }
 

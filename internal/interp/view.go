@@ -130,8 +130,8 @@ func (r *Runner) launch(l *command.Launch) (int, *command.StartError) {
 		defer r.Leave(r.Enter(ast.Cost{Bytes: launchCost + state.Size(l.Args)}))
 		return r.start(name, l.Func, l.Args), nil
 	}
-	file := r.LookPath(name, "")
-	if file == "" {
+	at := r.search(name, "")
+	if at.file == "" {
 		for candidate := range r.SearchPath(name, "") {
 			if info, _ := r.FS.Stat(candidate); name != "" && info.Mode.IsDir() { // execvp tries directories too
 				return 0, &command.StartError{Name: name, Err: vfs.EACCES}
@@ -140,7 +140,7 @@ func (r *Runner) launch(l *command.Launch) (int, *command.StartError) {
 		s.note(Note{Command: name, Feature: "command not found"})
 		return 0, &command.StartError{Name: name, Err: vfs.ENOENT}
 	}
-	status, failure := r.Exec(file, l.Args)
+	status, failure := r.exec(at, l.Args)
 	if failure != nil && errors.Is(failure.Err, vfs.EISDIR) {
 		failure.Err = vfs.EACCES
 	}

@@ -48,6 +48,7 @@ func (s *State) Define(f Function) {
 	sym := s.Intern(f.Name)
 	missing := max(int(sym)+1-len(s.functions), 0)
 	s.Charge(f.Cost.Bytes + 8*missing)
+	s.ownLists()
 	s.functions = append(s.functions, make([]*Function, missing)...)
 	s.Undefine(f.Name)
 	f.stamp = s.stamp()
@@ -59,6 +60,7 @@ func (s *State) Undefine(name string) {
 	if f := s.FindFunction(name); f != nil {
 		made := f.stamp
 		s.drop(&made, f.Cost.Bytes)
+		s.ownLists()
 		s.functions[s.Intern(name)] = nil
 	}
 }

@@ -37,6 +37,7 @@ func (s *State) PopScope(outer Scope) {
 			s.locals[kept] = l
 			kept++
 		} else if v := s.vars[l.sym]; v != nil && v.scope == s.scope {
+			s.ownLists()
 			s.vars[l.sym] = v.shadowed
 			s.discard(v)
 			if l.sym == OptInd {
@@ -77,6 +78,7 @@ func (s *State) discard(v *Var) {
 // slot returns the link to the innermost variable of sym that is in scope or
 // outside it, after taking hold of those that lead there.
 func (s *State) slot(sym Sym, scope int32) **Var {
+	s.ownLists()
 	if missing := int(sym) + 1 - len(s.vars); missing > 0 {
 		s.Charge(8 * missing)
 		s.vars = append(s.vars, make([]*Var, missing)...)
@@ -216,6 +218,7 @@ func (s *State) Promote(sym Sym) {
 	}
 	text, _ := v.Text()
 	attr := v.Attr
+	s.ownLists()
 	s.vars[sym] = v.shadowed
 	s.discard(v)
 	_ = s.SetText(sym, text) // it was just checked to be writable

@@ -84,6 +84,7 @@ type State struct {
 	Drastic int
 
 	self         lineage
+	borrowed     bool // vars and functions are still the parent's own lists
 	recycle      *Var
 	dirStackCost int
 }
@@ -142,16 +143,39 @@ func (s *State) Fork(ctx context.Context, child *State, host Host, job bool) {
 	}
 	child.Work(cost / 8)
 	child.Charge(cost)
-	child.vars, child.functions = slices.Clone(s.vars), slices.Clone(s.functions)
 	child.locals, child.Frames = slices.Clone(s.locals), slices.Clip(s.Frames)
-	child.random.seeded = false
+	child.random.seeded, child.borrowed = false, true
 	if job {
+		child.ownLists()
 		child.Args, child.Frames = slices.Clone(s.Args), slices.Clone(s.Frames)
 		for i := range child.Frames {
 			child.Frames[i].Args = nil
 		}
 		child.share()
 	}
+}
+
+// ownLists must be called before an entry of vars or functions changes.
+func (s *State) ownLists() {
+	if s.borrowed {
+		s.vars, s.functions, s.borrowed = slices.Clone(s.vars), slices.Clone(s.functions), false
+	}
+}
+
+// Shared reports whether a job was ever started from s or from a subshell of it.
+// The job may then refer to s after it is closed.
+func (s *State) Shared() bool { return s.self.generation.Load() != 0 }
+
+// Rest drops the room that an idle shell's deepest call needed.
+func (s *State) Rest() {
+	if len(s.Frames) == 0 {
+		s.Frames = nil
+	}
+	if len(s.locals) == 0 {
+		s.locals = nil
+	}
+	s.recycle = nil
+	s.Meter.Trim()
 }
 
 // Close gives back the memory of s, once no job needs it.
