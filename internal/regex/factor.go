@@ -65,8 +65,27 @@ func (re *Regexp) analyze(m *budget.Meter) error {
 		if re.filter.lead = 0; len(choice) > 1 {
 			re.filter.lead = len(re.filter.factors[len(choice)-1])
 		}
+	} else if re.filter != nil && re.list == nil && !re.prog.inexact && !re.prog.anchored {
+		re.within = re.prog.alphabet()
 	}
 	return a.err
+}
+
+// alphabet is the bytes that p can consume, or nil if those are nearly all. Every byte beyond ASCII counts.
+func (p *program) alphabet() *byteSet {
+	all := byteSet{2: ^uint64(0), 3: ^uint64(0)}
+	for _, set := range p.sets {
+		all.union(&set.narrow)
+	}
+	for _, in := range p.insts {
+		if in.op == opChar && uint32(in.arg) < utf8.RuneSelf {
+			all.add(byte(in.arg))
+		}
+	}
+	if all.has(' ') && all.has('e') && all.has('0') && all.has('/') {
+		return nil
+	}
+	return &all
 }
 
 func hasKeep(n *node) bool { return n.kind == nodeKeep || slices.ContainsFunc(n.subs, hasKeep) }

@@ -133,7 +133,12 @@ func (x *Matcher) Match(text string) (bool, error) {
 // earliest is the first position, not before from, where a match can start if
 // the first factor found is at hit.
 func (x *Matcher) earliest(text string, from, hit int) int {
-	if x.re.list != nil || x.re.filter.lead < 0 {
+	if within := x.re.within; within != nil { // a match that starts before hit reaches it
+		for hit > from && within.has(text[hit-1]) {
+			hit--
+		}
+		return hit
+	} else if x.re.list != nil || x.re.filter.lead < 0 {
 		return from
 	}
 	i := max(hit-x.re.filter.lead, from)
@@ -230,7 +235,7 @@ func (x *Matcher) Span(text string, from int) (start, end int, err error) {
 	if from > len(text) || re.prog.anchored && from > 0 {
 		return -1, -1, nil
 	}
-	if f := re.filter; f != nil && !re.prog.anchored && (from == 0 || f.lead >= 0) {
+	if f := re.filter; f != nil && !re.prog.anchored && (from == 0 || f.lead >= 0 || re.within != nil) {
 		hit, err := x.sift(text, from)
 		if hit < 0 || err != nil {
 			return -1, -1, err

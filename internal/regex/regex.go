@@ -60,6 +60,7 @@ type Regexp struct {
 	first    byteSet   // the bytes that a match can start with
 	nullable bool      // a match can be empty, so first says nothing
 	run      *byteSet  // what the pattern starts with any number of, or nil
+	within   *byteSet  // the bytes that a match can hold, or nil if that says little
 	skipped  int       // the length of the plain text before the only \K, or 0
 	filter   *filter   // nil if no text is telling enough
 	list     *wordList // nil unless the patterns are many literals
