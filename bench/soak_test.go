@@ -30,7 +30,7 @@ var wellBehaved = []string{
 	`for i in {1..200}; do a[i]=$tenant; done; echo "${a[200]}"; unset a`,
 	`grep -h '^t[0-9]*$' ~/name | sed 's/t/T/' | awk '{ print tolower($0) }'`,
 	`echo "$tenant" >/tmp/copy; base64 /tmp/copy | base64 -d; rm /tmp/copy`,
-	`nl ~/name | cut -f2`,
+	`expand ~/name | nl | cut -f2`,
 	`echo "$(cat <<<"$tenant")" & wait`,
 }
 
@@ -49,7 +49,7 @@ var runaways = []string{
 // BenchmarkSoak runs mixed scripts on many live shells, first with no runaways and then with one in ten.
 func BenchmarkSoak(b *testing.B) {
 	guest := wasmutils.New()
-	if err := guest.WarmUp(b.Context(), "nl", "od"); err != nil {
+	if err := guest.WarmUp(b.Context(), "expand", "od"); err != nil {
 		b.Fatal(err)
 	}
 	empty, shells := liveHeap(), make([]*bash.Shell, soakShells)

@@ -16,9 +16,9 @@ func BenchmarkProcess(b *testing.B) {
 	}
 	env := []string{"LC_ALL=C.UTF-8", "XDG_CACHE_HOME=" + b.TempDir()}
 	for name, pair := range map[string][2][]string{
-		"true":        {{whelk, "-c", "true"}, {"bash", "-c", "true"}},
-		"nl":          {{whelk, "--workspace", ".", "-c", "nl spins.txt"}, {"nl", "spins.txt"}},
-		"nl-no-cache": {{whelk, "--workspace", ".", "--no-cache", "-c", "nl spins.txt"}, {"nl", "spins.txt"}},
+		"true":           {{whelk, "-c", "true"}, {"bash", "-c", "true"}},
+		"guest":          {{whelk, "--workspace", ".", "-c", "coreutils nl spins.txt"}, {"nl", "spins.txt"}},
+		"guest-no-cache": {{whelk, "--workspace", ".", "--no-cache", "-c", "coreutils nl spins.txt"}, {"nl", "spins.txt"}},
 	} {
 		b.Run(name, func(b *testing.B) {
 			var times [2][]time.Duration

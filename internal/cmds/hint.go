@@ -61,7 +61,7 @@ func Hint(name string) string {
 		return "JavaScript is off; turn it on with --js, or the extension ext/js"
 	case "dc":
 		return "use bc"
-	case "coreutils", "b2sum", "base32", "basenc", "cksum", "csplit", "dircolors", "expand", "factor", "fold", "nl", "numfmt",
+	case "coreutils", "b2sum", "base32", "basenc", "cksum", "csplit", "dircolors", "expand", "factor", "numfmt",
 		"od", "pathchk", "pr", "ptx", "shred", "shuf", "split", "sum", "tsort", "unexpand":
 		return "it is in the guest, which is off; turn it on with bash.WithExtension(wasmutils.New())"
 	}

@@ -17,14 +17,14 @@ test("the guest is fetched on first use, and again after a failure", async () =>
 });
 
 for (const [script, expected, limits] of [
-  ["seq 50000 | base32 | base32 -d | nl -w1 | tail -n 1", "50000\t50000\n"],
-  ["yes | nl -w1 | head -n 1", "1\ty\n"],
-  ["{ sleep 0.01; echo a; } | nl -w1", "1\ta\n"],
-  ["seq 4 | csplit -s - /3/; cat xx01; seq 2 | split -l1 --filter='nl -w1'", "3\n4\n1\t1\n1\t2\n"],
-  ["echo secret | nl >/dev/null; nl -w1 none; echo a | nl -w1", "1\ta\nnl: none: No such file or directory\n"],
-  ["for i in {1..60}; do seq $i | nl -w1 -s: | tail -n 1; nl none; done 2>/dev/null | tail -n 1", "60:60\n", { guestMemory: 1 << 20 }],
-  ["yes | tr -d '\\n' | nl; echo $?", "134\nnl: guest memory limit of 8 MiB exceeded (raise it with limits.guestMemory)\n", { guestMemory: 8 << 20 }],
-  ["yes | nl >/dev/null", "bash: time limit of 300ms exceeded (raise it with limits.timeMs)\n", { timeMs: 300 }],
+  ["seq 50000 | base32 | base32 -d | coreutils nl -w1 | tail -n 1", "50000\t50000\n"],
+  ["yes | coreutils nl -w1 | head -n 1", "1\ty\n"],
+  ["{ sleep 0.01; echo a; } | coreutils nl -w1", "1\ta\n"],
+  ["seq 4 | csplit -s - /3/; cat xx01; seq 2 | split -l1 --filter='coreutils nl -w1'", "3\n4\n1\t1\n1\t2\n"],
+  ["echo secret | coreutils nl >/dev/null; coreutils nl -w1 none; echo a | coreutils nl -w1", "1\ta\nnl: none: No such file or directory\n"],
+  ["for i in {1..60}; do seq $i | coreutils nl -w1 -s: | tail -n 1; coreutils nl none; done 2>/dev/null | tail -n 1", "60:60\n", { guestMemory: 1 << 20 }],
+  ["yes | tr -d '\\n' | coreutils nl; echo $?", "134\nnl: guest memory limit of 8 MiB exceeded (raise it with limits.guestMemory)\n", { guestMemory: 8 << 20 }],
+  ["yes | coreutils nl >/dev/null", "bash: time limit of 300ms exceeded (raise it with limits.timeMs)\n", { timeMs: 300 }],
   ["base32 /dev/zero >/dev/null 2>&1; echo $?", "124\n", { guestTimeMs: 50 }],
 ]) {
   test(script, async () => assert.equal(await output(script, { limits }), expected));

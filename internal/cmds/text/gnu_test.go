@@ -23,5 +23,7 @@ func FuzzArguments(f *testing.F) {
 		"cat -An",
 		"tac -bs a",
 		"rev",
+		"nl -ba -nrz -w3 -v0 f",
+		"fold -sw5 f",
 	)
 }

@@ -8,7 +8,8 @@ import (
 // Commands lists the family.
 func Commands() command.List {
 	return command.List{
-		{Name: "cat", Run: cat}, {Name: "cut", Run: cut}, {Name: "head", Run: head}, {Name: "paste", Run: paste},
+		{Name: "cat", Run: cat}, {Name: "cut", Run: cut}, {Name: "fold", Run: fold}, {Name: "head", Run: head},
+		{Name: "nl", Run: nl}, {Name: "paste", Run: paste},
 		{Name: "rev", Run: rev}, {Name: "seq", Run: seq}, {Name: "tac", Run: tac}, {Name: "tail", Run: tail},
 		{Name: "tee", Run: tee}, {Name: "tr", Run: tr}, {Name: "uniq", Run: uniq}, {Name: "wc", Run: wc},
 		{Name: "yes", Run: yes},
