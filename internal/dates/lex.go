@@ -53,7 +53,8 @@ type token struct {
 // maxNumber keeps all sums far from overflow.
 const maxNumber = 1 << 56
 
-func tokenize(text string) (tokens []token) {
+func tokenize(text string) []token {
+	tokens := make([]token, 0, min(len(text)/3+1, 16))
 	for {
 		text = strings.TrimLeft(text, " \t\n\v\f\r")
 		var t token

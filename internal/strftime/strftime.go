@@ -45,6 +45,9 @@ type field struct {
 }
 
 func parseField(s string) (f field, n int) {
+	if s != "" && (s[0]|0x20)-'a' < 26 && s[0] != 'E' && s[0] != 'O' {
+		return field{verb: s[0]}, 1
+	}
 	for ; n < len(s) && strings.IndexByte("-_0+^#", s[n]) >= 0; n++ {
 		switch s[n] {
 		case '^':
@@ -86,11 +89,14 @@ func (f field) append(m *budget.Meter, dst []byte, t time.Time) ([]byte, bool) {
 		return f.number(dst, "", value, width, pad), true
 	}
 	if format := composite(f.verb); format != "" {
-		text, err := Append(m, nil, format, t)
+		whole, err := Append(m, dst, format, t)
 		if f.verb == 'F' && f.pad == 0 {
 			f.pad = '0'
 		}
-		return f.text(dst, string(text)), err == nil
+		if f.upper || f.width > 0 {
+			whole = f.text(dst, string(whole[len(dst):]))
+		}
+		return whole, err == nil
 	}
 	if f.verb == 'N' {
 		digits := strconv.Itoa(1e9 + t.Nanosecond())[1:]
@@ -113,7 +119,6 @@ func (f field) append(m *budget.Meter, dst []byte, t time.Time) ([]byte, bool) {
 func numeric(verb byte, t time.Time) (value int64, width int, pad byte) {
 	pad, width = '0', 2
 	var n int
-	weekday := int(t.Weekday())
 	switch verb {
 	case 's':
 		return t.Unix(), 1, pad
@@ -154,13 +159,13 @@ func numeric(verb byte, t time.Time) (value int64, width int, pad byte) {
 	case 'S':
 		n = t.Second()
 	case 'u':
-		n, width = (weekday+6)%7+1, 1
+		n, width = int(t.Weekday()+6)%7+1, 1
 	case 'w':
-		n, width = weekday, 1
+		n, width = int(t.Weekday()), 1
 	case 'U':
-		n = (t.YearDay() + 6 - weekday) / 7
+		n = (t.YearDay() + 6 - int(t.Weekday())) / 7
 	case 'W':
-		n = (t.YearDay() + 6 - (weekday+6)%7) / 7
+		n = (t.YearDay() + 6 - int(t.Weekday()+6)%7) / 7
 	default:
 		width = 0
 	}

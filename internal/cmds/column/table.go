@@ -34,8 +34,10 @@ func (t *table) split(line string) (err error) {
 				break
 			}
 		}
-		if t.cells, err = budget.Grow(t.Meter, t.cells, 1, 64); err != nil {
-			return err
+		if len(t.cells) == cap(t.cells) {
+			if t.cells, err = budget.Grow(t.Meter, t.cells, 1, 64); err != nil {
+				return err
+			}
 		}
 		end := strings.IndexAny(line, t.separators)
 		if end < 0 || len(t.cells)+1 == t.limit {
@@ -50,6 +52,12 @@ func (t *table) split(line string) (err error) {
 
 // visibleWidth leaves out the sequences that set colours.
 func visibleWidth(cell string) (width int) {
+	for width < len(cell) && cell[width]-' ' <= '~'-' ' {
+		width++
+	}
+	if cell = cell[width:]; cell == "" {
+		return width
+	}
 	for strings.IndexByte(cell, '\x1b') >= 0 {
 		before, rest, _ := strings.Cut(cell, "\x1b[")
 		after, isColour := strings.CutPrefix(strings.TrimLeft(rest, "0123456789;"), "m")

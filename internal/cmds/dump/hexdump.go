@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/whelk-sh/whelk/bash/command"
+	"github.com/whelk-sh/whelk/internal/chars"
 	"github.com/whelk-sh/whelk/internal/getopt"
 	"github.com/whelk-sh/whelk/internal/gnu"
 )
@@ -173,35 +174,51 @@ func (h *hexdumper) read(in *command.Input, _ string) error {
 	return ignoreEOF(err)
 }
 
-// show prints the block in every format. Conversions past its end come out blank.
+// show prints the block in every format.
 func (h *hexdumper) show() error {
 	for _, units := range h.formats {
-		at := 0
-		for _, u := range units {
-			if u.final {
-				break
+		for i, at := 0, 0; i < len(units) && !units[i].final; i++ {
+			if err := h.showUnit(&units[i], at); err != nil {
+				return err
 			}
-			for turn := 1; turn <= u.count; turn++ {
-				for i := range u.pieces {
-					p := &u.pieces[i]
-					if h.line = append(h.line, p.text...); p.kind != "" && at >= h.filled && h.filled < len(h.block) {
-						h.line = append(h.line, strings.Repeat(" ", p.width)...)
-					} else if p.kind != "" {
-						h.line = p.append(h.line, h.block[at:], h.address+int64(at))
-					} else if turn == u.count && turn > 1 && strings.ContainsRune(" \t\n", rune(p.text[len(p.text)-1])) {
-						h.line = h.line[:len(h.line)-1]
-					}
-					if at += p.size; len(h.line) > 4096 && h.flush() != nil {
-						return h.Stdout.Err()
-					}
-				}
-				if err := h.Meter.Work(10 + 20*len(u.pieces)); err != nil {
-					return err
-				}
-			}
+			at += units[i].count * units[i].size
 		}
 	}
 	return h.flush()
+}
+
+func (h *hexdumper) showUnit(u *unit, at int) (err error) {
+	for turn := 0; turn < u.count && err == nil; turn, at = turn+1, at+u.size {
+		if len(h.line) > 4096 && h.flush() != nil {
+			return h.Stdout.Err()
+		} else if u.shown == nil || at >= h.filled {
+			err = h.addTurn(u, at)
+		} else if shown := &u.shown[h.block[at]]; *shown != "" {
+			h.line = append(h.line, *shown...)
+		} else {
+			start := len(h.line)
+			err = h.addTurn(u, at)
+			*shown = string(h.line[start:])
+		}
+	}
+	if last := len(u.pieces) - 1; u.count > 1 && last >= 0 && u.pieces[last].kind == "" && err == nil && chars.IsFieldGap(h.line[len(h.line)-1]) {
+		h.line = h.line[:len(h.line)-1]
+	}
+	return cmp.Or(err, h.Meter.Work(10+5*u.count))
+}
+
+// addTurn applies a unit once. Conversions past the end of the input come out blank.
+func (h *hexdumper) addTurn(u *unit, at int) error {
+	for i := range u.pieces {
+		p := &u.pieces[i]
+		if h.line = append(h.line, p.text...); p.kind != "" && at >= h.filled && h.filled < len(h.block) {
+			h.line = append(h.line, strings.Repeat(" ", p.width)...)
+		} else if p.kind != "" {
+			h.line = p.append(h.line, h.block[at:], h.address+int64(at))
+		}
+		at += p.size
+	}
+	return h.Meter.Work(10 + 100*len(u.pieces))
 }
 
 func (h *hexdumper) flush() error {

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -22,6 +23,7 @@ type unit struct {
 	counted     bool // the count was given
 	final       bool // it is printed once, at the end
 	pieces      []piece
+	shown       *[256]string // what each value has come out as, if a turn depends on one byte alone
 }
 
 // piece is some text, then perhaps one conversion.
@@ -30,7 +32,6 @@ type piece struct {
 	kind        string // as written, without flags and width
 	verb        string // for package fmt
 	size, width int
-	shown       *[256]string // what each value of a single byte has come out as
 }
 
 var (
@@ -80,6 +81,10 @@ func (u *unit) parse(c *command.Call, format string, size int) error {
 		}
 		u.pieces = append(u.pieces, p)
 	}
+	if u.size == 1 && !slices.ContainsFunc(u.pieces, func(p piece) bool { return p.kind != "" && p.size == 0 }) {
+		u.shown = new([256]string)
+		return c.Meter.Reserve(256 * (len(u.pieces[0].text) + len(u.pieces[len(u.pieces)-1].text)))
+	}
 	return nil
 }
 
@@ -99,9 +104,6 @@ func (p *piece) convert(match []string, size int) (ok bool) {
 		ok = p.size <= 8 && p.size&(p.size-1) == 0
 	default:
 		p.verb, ok = p.verb+p.kind[2:], true
-	}
-	if p.size == 1 {
-		p.shown = new([256]string)
 	}
 	return ok
 }
@@ -146,13 +148,8 @@ func (p *piece) value(data []byte) any {
 }
 
 func (p *piece) append(line, data []byte, address int64) []byte {
-	switch {
-	case p.size == 0:
+	if p.size == 0 {
 		return fmt.Appendf(line, p.verb, address)
-	case p.size > 1:
-		return fmt.Appendf(line, p.verb, p.value(data))
-	case p.shown[data[0]] == "":
-		p.shown[data[0]] = fmt.Sprintf(p.verb, p.value(data))
 	}
-	return append(line, p.shown[data[0]]...)
+	return fmt.Appendf(line, p.verb, p.value(data))
 }

@@ -32,6 +32,7 @@ type column struct{ side, field int }
 
 type row struct {
 	line, key []byte
+	plain     bool // the key comes first, and the rest can be printed as it is
 }
 
 type joiner struct {
@@ -208,6 +209,26 @@ func (j *joiner) order(a, b []byte) int {
 	return len(a) - len(b)
 }
 
+// joint is what parts the fields of the output.
+func (j *joiner) joint() byte {
+	if j.separator == blanks {
+		return ' '
+	}
+	return byte(j.separator)
+}
+
+func (j *joiner) isPlain(side int, line []byte) bool {
+	if j.keyField[side] > 0 || j.format != nil || j.auto || j.filler != "" || j.separator == '\n' {
+		return false
+	}
+	for i, last := 0, byte(' '); j.separator == blanks && i < len(line); i, last = i+1, line[i] {
+		if line[i] <= ' ' && (line[i] != ' ' || last == ' ') {
+			return false
+		}
+	}
+	return true
+}
+
 // read adds a line to a side's group, and reports whether there was one.
 func (j *joiner) read(side int) bool {
 	line, group := j.next(side), j.groups[side]
@@ -220,7 +241,14 @@ func (j *joiner) read(side int) bool {
 	j.groups[side] = group[:len(group)+1] // with the room of the line that was last there
 	r := &j.groups[side][len(group)]
 	r.line = j.keep(r.line, line)
-	r.key = field(j.split(side, r.line, j.keyField[side]+1), j.keyField[side])
+	if r.plain = j.isPlain(side, r.line); r.plain {
+		r.key = r.line
+		if end := bytes.IndexByte(r.line, j.joint()); end >= 0 {
+			r.key = r.line[:end]
+		}
+	} else {
+		r.key = field(j.split(side, r.line, j.keyField[side]+1), j.keyField[side])
+	}
 	if j.lineNumber[side]++; j.checks(side) && j.order(j.lastKey[side], r.key) > 0 {
 		j.complain(side, "%s:%d: is not sorted: %s", j.names[side], j.lineNumber[side], r.line)
 	}
@@ -301,6 +329,18 @@ func (j *joiner) joinGroups() {
 }
 
 func (j *joiner) print(rows [2]*row) {
+	if rows[0] != nil && rows[1] != nil && rows[0].plain && rows[1].plain {
+		_, _ = j.Stdout.Write(rows[0].line) // errors stick
+		_, _ = j.Stdout.Write(rows[1].line[len(rows[1].key):])
+	} else {
+		j.printFields(rows)
+	}
+	if err := j.Stdout.WriteByte(j.terminator); err != nil {
+		j.err = err
+	}
+}
+
+func (j *joiner) printFields(rows [2]*row) {
 	var fields [2][][]byte
 	var key []byte
 	for side := 1; side >= 0; side-- {
@@ -308,10 +348,7 @@ func (j *joiner) print(rows [2]*row) {
 			fields[side], key = j.split(side, r.line, len(r.line)+1), r.key
 		}
 	}
-	separator, started := byte(' '), false
-	if j.separator != blanks {
-		separator = byte(j.separator)
-	}
+	separator, started := j.joint(), false
 	put := func(text []byte) { // errors stick
 		if started {
 			_ = j.Stdout.WriteByte(separator)
@@ -342,9 +379,7 @@ func (j *joiner) print(rows [2]*row) {
 			}
 		}
 	}
-	if err := j.Stdout.WriteByte(j.terminator); err != nil {
-		j.err = err
-	} else if err := j.Meter.Work(8 * (len(fields[0]) + len(fields[1]))); err != nil {
+	if err := j.Meter.Work(8 * (len(fields[0]) + len(fields[1]))); err != nil {
 		j.err = err
 	}
 }

@@ -139,22 +139,6 @@ func (s *charset) appendUnit(text []byte, r rune) []byte {
 	return binary.LittleEndian.AppendUint32(text, uint32(r))
 }
 
-// appendASCII is encode for a run of ASCII, which must not be empty.
-func (s *charset) appendASCII(text, run []byte) []byte {
-	if s.width == 1 {
-		return append(text, run...)
-	}
-	text, _ = s.encode(text, rune(run[0]))
-	at, width := len(text), s.width
-	if text = append(text, make([]byte, width*(len(run)-1))...); s.bigEndian {
-		at += width - 1
-	}
-	for i, b := range run[1:] {
-		text[at+i*width] = b
-	}
-	return text
-}
-
 // encode appends r, if the set has it.
 func (s *charset) encode(text []byte, r rune) (_ []byte, ok bool) {
 	switch {

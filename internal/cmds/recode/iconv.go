@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/whelk-sh/whelk/bash/command"
 	"github.com/whelk-sh/whelk/internal/getopt"
@@ -138,14 +137,12 @@ func (v *converter) convert(in *command.Input, _ string) error {
 
 // convertBlock fills v.text, and stops at a character that is cut short or, with false, at one that is wrong.
 func (v *converter) convertBlock(from *charset, block []byte) (used int, ok bool) {
-	text, plain := v.text[:0], from.width == 1
+	text := v.text[:0]
 	defer func() { v.text = text }()
 	for used < len(block) {
-		if start := used; plain && block[used] < utf8.RuneSelf {
-			for used < len(block) && block[used] < utf8.RuneSelf {
-				used++
-			}
-			text = v.to.appendASCII(text, block[start:used])
+		var size int
+		if text, size = convertRun(from, &v.to, text, block[used:]); size > 0 {
+			used += size
 			continue
 		}
 		r, size := from.decode(block[used:])

@@ -83,14 +83,16 @@ func (e *editor) edit(names []string) error {
 
 // add appends text to *to, unless memory has run out.
 func (e *editor) add(to *[]byte, text string) {
-	if len(text) > cap(*to)-len(*to) {
-		var err error
-		if *to, err = budget.Grow(e.call.Meter, *to, len(text)+64, 1); err != nil {
-			e.note(err)
-			return
-		}
+	if text != "" && (len(text) <= cap(*to)-len(*to) || e.makeRoom(to, len(text))) {
+		*to = append(*to, text...)
 	}
-	*to = append(*to, text...)
+}
+
+func (e *editor) makeRoom(in *[]byte, size int) bool {
+	var err error
+	*in, err = budget.Grow(e.call.Meter, *in, size+64, 1)
+	e.note(err)
+	return err == nil
 }
 
 func (e *editor) copySpace(to, from *space) {

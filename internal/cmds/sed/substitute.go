@@ -4,6 +4,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/whelk-sh/whelk/internal/chars"
 	"github.com/whelk-sh/whelk/internal/gnu"
 	"github.com/whelk-sh/whelk/internal/regex"
 )
@@ -42,6 +43,9 @@ func (e *editor) replaceMatches(s *substitution, matcher *regex.Matcher) bool {
 		lastEnd = end
 		if count++; count < s.occurrence {
 			continue
+		}
+		if len(text) > cap(e.scratch) { // one step to the likely size spares a long line many copies
+			e.makeRoom(&e.scratch, len(text)-len(e.scratch))
 		}
 		e.add(&e.scratch, text[copied:start])
 		e.expand(s.pieces, text)
@@ -101,10 +105,18 @@ func (e *editor) expand(pieces []piece, subject string) {
 }
 
 func (e *editor) addInCase(text string, casing byte) {
-	convert := unicode.ToLower
+	convert, from := unicode.ToLower, byte('A')
 	if casing == 'U' || casing == 'u' {
-		convert = unicode.ToUpper
+		convert, from = unicode.ToUpper, 'a'
 	}
+	plain, start := chars.ASCIIPrefix(text), len(e.scratch)
+	e.add(&e.scratch, text[:plain])
+	for i, b := range e.scratch[start:] {
+		if b-from < 26 {
+			e.scratch[start+i] = b ^ 0x20
+		}
+	}
+	text = text[plain:]
 	for size := 0; text != "" && e.err == nil; text = text[size:] {
 		size = e.charSize(text)
 		if r, _ := utf8.DecodeRuneInString(text[:size]); r == utf8.RuneError {
