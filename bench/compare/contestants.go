@@ -10,7 +10,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"github.com/whelk-sh/whelk/bash"
+	"github.com/whelk-sh/whelk/tool"
 	"github.com/whelk-sh/whelk/wasmutils"
 )
 
@@ -44,6 +47,28 @@ func program(name, dir string, args ...string) contestant {
 		start := time.Now()
 		stdout, err := process(ctx, dir, append(args, "-c", script)...).Output()
 		return outcomeOf(stdout, time.Since(start)), err
+	}}
+}
+
+// server is whelk mcp on the files of dir. The time is a client's, for one call on a session that has made another.
+func server(dir string, args ...string) contestant {
+	return contestant{"MCP", func(ctx context.Context, script string) (outcome, error) {
+		transport := &mcp.CommandTransport{Command: process(ctx, dir, args...)}
+		session, err := mcp.NewClient(&mcp.Implementation{Name: "compare"}, nil).Connect(ctx, transport, nil)
+		if err != nil {
+			return outcome{}, err
+		}
+		defer session.Close()
+		var last outcome
+		for _, script := range []string{"echo", script} {
+			start := time.Now()
+			result, err := session.CallTool(ctx, &mcp.CallToolParams{Name: tool.Name, Arguments: tool.Input{Script: script}})
+			if err != nil {
+				return outcome{}, err
+			}
+			last = outcomeOf([]byte(result.Content[0].(*mcp.TextContent).Text), time.Since(start))
+		}
+		return last, nil
 	}}
 }
 

@@ -99,8 +99,9 @@ func againstGNU(ctx context.Context, scratch string) error {
 	}
 	inMemory := library(files)
 	inMemory.name = "Go API"
-	roomy := []string{whelk, "--workspace", dir, "--max-memory", "4G", "--max-file-bytes", "4G", "--max-files", "1e7"}
-	return printTable(ctx, dir, false, program("program", dir, roomy...), inMemory)
+	roomy := []string{"--workspace", dir, "--max-memory", "4G", "--max-file-bytes", "4G", "--max-files", "1e7"}
+	return printTable(ctx, dir, false, program("program", dir, append([]string{whelk}, roomy...)...),
+		server(dir, append([]string{whelk, "mcp"}, roomy...)...), inMemory)
 }
 
 func againstRivals(ctx context.Context, scratch string) error {
