@@ -129,10 +129,12 @@ func (f *finder) placeText(verb byte, e *filetree.Entry) (text string, ok bool) 
 		}
 		return baseName(e), true
 	case 'h':
-		if i := strings.LastIndexByte(gnu.TrimSlashes(e.Path), '/'); i >= 0 {
-			return e.Path[:i], true
-		} else if strings.HasSuffix(e.Path, "/") {
-			return gnu.TrimSlashes(e.Path), true
+		path := gnu.TrimSlashes(e.Path)
+		if len(path) < 2 { // GNU's keeps the slashes after a name of one byte
+			path = e.Path
+		}
+		if i := strings.LastIndexByte(path, '/'); i >= 0 {
+			return path[:i], true
 		}
 		return ".", true
 	case 'H':

@@ -142,7 +142,7 @@ func (p *parser) unary() predicate {
 	case !p.check(p.Call.Meter.CheckDepth(p.depth)):
 		return always
 	case !p.more() && p.last == "(":
-		return p.fail("invalid expression; expected to find a ')' but didn't see one.  Perhaps you need an extra predicate after '('")
+		return p.fail("invalid expression; expected to find a ')' but didn't see one. Perhaps you need an extra predicate after '('")
 	case !p.more():
 		return p.fail("expected an expression after '%s'", p.last)
 	case word == ")" && p.last == "(":

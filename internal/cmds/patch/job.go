@@ -22,8 +22,8 @@ type job struct {
 	exists              bool
 	content             []byte
 
-	skipping, mismatched, mayReverse bool
-	rejects                          []textpatch.Hunk
+	skipping, refused, mismatched, mayReverse bool
+	rejects                                   []textpatch.Hunk
 }
 
 func plural(n int) string { return "s"[:min(max(n-1, 0), 1)] }
@@ -104,6 +104,7 @@ func (j *job) load() (err error) {
 		return err
 	case j.exists && (j.isLink() || !j.info.Mode.IsRegular()):
 		j.say("File %s is not a regular file -- refusing to patch\n", gnu.Name(j.source))
+		j.refused = true
 	case j.exists:
 		j.skipping = false
 		in, err := j.Open(gnu.Join(gnu.Dir(j.source), gnu.Base(j.source)))
@@ -184,7 +185,7 @@ func (j *job) run(malformed error) error {
 	}
 	j.say("%d out of %d hunk%s %s", len(j.rejects), len(j.Hunks), plural(len(j.Hunks)), map[bool]string{false: "FAILED", true: "ignored"}[j.skipping])
 	defer j.say("\n")
-	if !started || j.has("dry-run") || j.options["r"] == "-" {
+	if !started && !j.refused || j.has("dry-run") || j.options["r"] == "-" {
 		return nil
 	}
 	return j.saveRejects()
