@@ -160,7 +160,7 @@ func TestNothingOfTheHostShows(t *testing.T) {
 	defer func(zone *time.Location) { time.Local = zone }(time.Local)
 	time.Local = time.FixedZone("HOST", 3600)
 	expect(t, newShell(t), `env | cut -d= -f1 | sort | xargs; whoami; hostname; date +%Z; printf '%(%z)T\n'; echo ~ $$; ls /`,
-		"HOME LANG LOGNAME PATH PWD SHLVL USER\nuser\nsandbox\nUTC\n+0000\n/home/user 1000\nbin\ndev\netc\nhome\ntmp\nusr\nvar\n")
+		"HOME LANG LOGNAME PATH PWD SHLVL USER _\nuser\nsandbox\nUTC\n+0000\n/home/user 1000\nbin\ndev\netc\nhome\ntmp\nusr\nvar\n")
 }
 
 func TestInteractiveShellKeepsJobsAndSurvivesErrors(t *testing.T) {

@@ -48,7 +48,7 @@ func (v *View) newNode(dir *node, mode Mode, now stamp) *node {
 
 // mayAdd checks that a name can be entered at a location that has none.
 func (v *View) mayAdd(at *location) error {
-	if at.dir.nlink == 0 {
+	if at.dir.nlink == 0 || at.dir.role == roleFDs {
 		return ENOENT
 	}
 	if err := v.mayChange(at); err != nil {

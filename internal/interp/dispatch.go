@@ -157,6 +157,7 @@ func (r *Runner) RunProgram(args []string, path string) int {
 		return r.notFound(args)
 	}
 	var err *command.StartError
+	r.program = at.file
 	status := r.interruptible(func() (status int) {
 		status, err = r.exec(at, args)
 		return status

@@ -187,9 +187,12 @@ func (p *pipeline) runLastHere(c *ast.Pipeline) {
 			p.closeEnds(started)
 		}
 	}()
-	jobs := make([]*Job, last)
+	jobs, earlier := make([]*Job, last), slices.Clone(r.jobs.visible(false))
 	for i := range jobs {
-		jobs[i] = r.spawn(c.Stages[i], false, func(child *Runner) { p.connect(child, i) }, p.stages[i])
+		jobs[i] = r.spawn(c.Stages[i], false, func(child *Runner) {
+			p.connect(child, i)
+			child.jobs.inherited = earlier
+		}, p.stages[i])
 		started++
 	}
 	r.LastJob = lastJob

@@ -79,6 +79,7 @@ type inheritance struct {
 	source     string
 	returnable int // functions and sourced files under way
 	traps      activeTraps
+	program    string   // the file last started, which is $_ in its environment
 	environ    []string // replaces the exported variables, for one program
 
 	descriptorLimit int

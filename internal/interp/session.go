@@ -227,7 +227,7 @@ func (s *Session) awaitJobs(end error) {
 
 func (s *Session) tidy() (notes []Note) {
 	r := &s.main
-	r.flow, r.conditions, r.current = proceed, 0, nil
+	r.flow, r.conditions, r.current, r.program = proceed, 0, nil, ""
 	r.buffer, r.saved, r.substitutions = nil, shrunk(r.saved), shrunk(r.substitutions)
 	if r.source, r.Script = "", ""; !s.Interactive {
 		r.Invocation = "c"

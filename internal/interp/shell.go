@@ -46,6 +46,8 @@ func (r *Runner) importVariable(pair string) {
 	name, text, _ := strings.Cut(pair, "=")
 	if function, ok := strings.CutPrefix(name, state.FunctionPrefix); ok && strings.HasSuffix(name, state.FunctionSuffix) {
 		r.defineFromText(strings.TrimSuffix(function, state.FunctionSuffix)+" "+text, "environment", state.Exported)
+	} else if name == "_" {
+		r.LastArg = text
 	} else if name != "IFS" && name != "OPTIND" && name != "" {
 		r.Seed(r.Intern(name), text, state.Exported)
 	}

@@ -19,7 +19,9 @@ import (
 type shellView Runner
 
 func (v *shellView) Getenv(name string) (string, bool) {
-	if v.environ == nil {
+	if v.environ == nil && name == "_" {
+		return v.program, v.program != ""
+	} else if v.environ == nil {
 		return v.Peek(name, true)
 	}
 	for _, pair := range slices.Backward(v.environ) {
@@ -33,6 +35,8 @@ func (v *shellView) Getenv(name string) (string, bool) {
 func (v *shellView) Environ() []string {
 	if v.environ != nil {
 		return slices.Clone(v.environ)
+	} else if v.program != "" {
+		return append(v.State.Environ(), "_="+v.program)
 	}
 	return v.State.Environ()
 }

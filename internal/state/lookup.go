@@ -181,7 +181,7 @@ func (s *State) exportedText(sym Sym) (string, bool) {
 func (s *State) Environ() []string {
 	var environ []string
 	for sym := range s.vars {
-		if text, ok := s.exportedText(Sym(sym)); ok {
+		if text, ok := s.exportedText(Sym(sym)); ok && Sym(sym) != Underscore {
 			environ = append(environ, s.Names.Name(Sym(sym))+"="+text)
 		}
 	}
