@@ -422,6 +422,8 @@ func (p *parser) escapedChar() rune {
 		p.pos--
 		value, _ := p.digits(8, 3)
 		return rune(value)
+	case strings.ContainsRune("CGXo", c) && p.flags&Rust == 0:
+		p.lack(`\` + string(c) + " in a pattern")
 	case c < unicode.MaxASCII && isAlnum(c):
 		p.fail(p.dialect(errBadEscape, "unrecognized escape sequence"))
 	case c == '<' || c == '>':

@@ -27,7 +27,7 @@ var unzipSpec = getopt.Spec{
 	Status: 10,
 	Options: []string{
 		"l", "v", "t", "p", "c", "z", "Z", "1", "d=DIR", "x", "o", "n", "u", "f", "q", "j", "C", "D", "b", "h",
-		"!P=PASSWORD", "!a", "!L", "!U", "!X", "!K", "!V", "!M", "!T", "!O=CHARSET", "!I=CHARSET",
+		"!P=PASSWORD", "!2", "!a", "!L", "!U", "!X", "!K", "!V", "!M", "!T", "!O=CHARSET", "!I=CHARSET",
 	},
 }
 

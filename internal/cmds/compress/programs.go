@@ -87,7 +87,7 @@ func describe(format codec.Format, implied []string) *program {
 			"!l|list", "!D=DICT", "!no-check", "!adapt", "!rsyncable", "!patch-from=FILE", "!train", "!b", "!M|memory=LIMIT",
 			"!filelist=LIST", "!output-dir-flat=DIR", "!output-dir-mirror=DIR", "!exclude-compressed", "!H", "!S", "!trace=FILE",
 			"!auto-threads=HOW", "!stream-size=SIZE", "!size-hint=SIZE", "!target-compressed-block-size=SIZE", "!train-cover[=OPTS]",
-			"!train-fastcover[=OPTS]", "!train-legacy[=OPTS]", "!maxdict=SIZE", "!priority=HOW")
+			"!train-fastcover[=OPTS]", "!train-legacy[=OPTS]", "!maxdict=SIZE", "!priority=HOW", "!no-dictID", "!dictID=ID", "!B=SIZE", "!e=LEVEL", "!i=SECONDS")
 		p.spec.Options[slices.Index(p.spec.Options, "fast")] = "fast[=NUM]"
 		p.stdin, p.suffixes, p.missing = `/*stdin*\`, []string{".zst", "", ".tzst", ".tar"}, problem{1, "can't stat %s : %v -- ignored "}
 		p.directory, p.irregular = problem{1, "%s is a directory -- ignored "}, problem{1, "%s is not a regular file -- ignored "}

@@ -16,7 +16,7 @@ var stringsSpec = getopt.Spec{
 	Usage: "[OPTION]... [FILE]...\nPrint the runs of printable characters in each FILE.",
 	Options: []string{
 		"a|all", "f|print-file-name", "n|bytes=NUM", "#", "t|radix=RADIX", "o", "w|include-all-whitespace", "e|encoding=ENCODING",
-		"s|output-separator=TEXT", "!d|data", "!T|target=FORMAT", "!U|unicode=HOW",
+		"s|output-separator=TEXT", "!d|data", "!T|target=FORMAT", "!U|unicode=HOW", "!V",
 	},
 }
 

@@ -45,7 +45,21 @@ type settings struct {
 	workers       int
 }
 
+func usesOldKeys(args []string) bool {
+	for i, arg := range args {
+		if arg == "--" {
+			break
+		} else if len(arg) > 1 && arg[0] == '+' && gnu.IsDigit(arg[1]) && (i == 0 || args[i-1] != "-o") {
+			return true
+		}
+	}
+	return false
+}
+
 func run(_ context.Context, c *command.Call) error {
+	if usesOldKeys(c.Args) {
+		return command.Decline("the old form of keys, +POS -POS")
+	}
 	options, names, err := spec.Parse(c)
 	if err != nil {
 		return err

@@ -18,7 +18,7 @@ func Commands() command.List {
 }
 
 var (
-	tputSpec  = getopt.Spec{Usage: "[-T TERM] CAPABILITY [NUMBER]...\nPrint a terminal's control sequence or size.", Options: []string{"T=TERM", "x", "!S"}, Status: 2}
+	tputSpec  = getopt.Spec{Usage: "[-T TERM] CAPABILITY [NUMBER]...\nPrint a terminal's control sequence or size.", Options: []string{"T=TERM", "x", "!S"}, Status: 2, VersionLetter: 'V'}
 	clearSpec = getopt.Spec{Usage: "[-T TERM] [-x]\nClear the screen.", Options: []string{"T=TERM", "x"}}
 )
 

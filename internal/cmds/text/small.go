@@ -80,7 +80,7 @@ func tac(_ context.Context, c *command.Call) error {
 	})
 }
 
-var revSpec = getopt.Spec{Usage: "[FILE]...\nReverse the characters of each line.", Options: []string{"0|zero"}}
+var revSpec = getopt.Spec{Usage: "[FILE]...\nReverse the characters of each line.", Options: []string{"0|zero"}, HelpLetter: 'h', VersionLetter: 'V'}
 
 func rev(_ context.Context, c *command.Call) error {
 	options, names, err := revSpec.Parse(c)

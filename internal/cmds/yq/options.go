@@ -22,7 +22,12 @@ var spec = getopt.Spec{
 		"r|unwrapScalar[=BOOL]", "c|yaml-compact-seq-indent", "yaml-fix-merge-anchor-to-spec", "f|front-matter=HOW", "V|version",
 		"!C|colors", "!s|split-exp=EXPRESSION", "!split-exp-file=FILE", "!v|verbose",
 		"!header-preprocess[=BOOL]", "!string-interpolation[=BOOL]", "!csv-separator=CHAR", "!csv-auto-parse[=BOOL]", "!tsv-auto-parse[=BOOL]", "!properties-separator=TEXT",
+		"!properties-array-brackets", "!shell-key-separator=TEXT", "!debug-node-info", "!lua-globals", "!lua-prefix=TEXT", "!lua-suffix=TEXT", "!lua-unquoted",
+		"!security-disable-env-ops", "!security-disable-file-ops", "!security-enable-system-operator", "!xml-attribute-prefix=TEXT",
+		"!xml-content-name=TEXT", "!xml-directive-name=TEXT", "!xml-proc-inst-prefix=TEXT", "!xml-keep-namespace[=BOOL]", "!xml-raw-token[=BOOL]",
+		"!xml-skip-directives", "!xml-skip-proc-inst", "!xml-strict-mode",
 	},
+	HelpLetter: 'h',
 }
 
 type options struct {

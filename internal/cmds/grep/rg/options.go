@@ -38,7 +38,7 @@ var spec = getopt.Spec{
 
 		// These tune how the real program works, and change nothing that it prints.
 		"j|threads=NUM", "mmap", "no-mmap", "block-buffered", "no-config", "no-ignore-messages", "dfa-size-limit=SIZE", "regex-size-limit=SIZE",
-		"!pre=COMMAND", "!pre-glob=GLOB", "!colors=SPEC", "!debug", "!trace",
+		"!pre=COMMAND", "!pre-glob=GLOB", "!colors=SPEC", "!debug", "!trace", "!pcre2-unicode", "!no-pcre2-unicode", "!pcre2-version",
 	},
 }
 
