@@ -47,7 +47,23 @@ func (t *Target) Locate(h *Hunk, fuzz int) (int, error) {
 	if skipTail < 0 {
 		low = max(low, high)
 	}
-	skipHead, skipTail = max(skipHead, 0), max(skipTail, 0)
+	return t.nearest(h, guess, low, high, max(skipHead, 0), max(skipTail, 0))
+}
+
+// LocateWhole is Locate with no fuzz, where the caller says at which ends of the text h must lie.
+func (t *Target) LocateWhole(h *Hunk, atStart, atEnd bool) (int, error) {
+	before, _ := h.Context()
+	low, high := max(t.copied+1-before, 1), t.text.Len()-len(h.Old)+1
+	if atEnd {
+		low = max(low, high)
+	}
+	if atStart {
+		high = min(high, 1)
+	}
+	return t.nearest(h, h.First(), low, high, 0, 0)
+}
+
+func (t *Target) nearest(h *Hunk, guess, low, high, skipHead, skipTail int) (int, error) {
 	guess = max(min(guess, high), low)
 	for distance := 0; low <= high && t.err == nil && (guess+distance <= high || guess-distance >= low); distance++ {
 		if at := guess + distance; at <= high && t.fits(h, at, skipHead, skipTail) {

@@ -141,8 +141,11 @@ func (p *patcher) prepare(f *textpatch.File) (problem string) {
 	target := repo.Must(textpatch.NewTarget(p.g.Meter, old.Data))
 	target.LooseSpace = p.o.has("ignore-whitespace")
 	for i := range f.Hunks {
-		if at := repo.Must(target.Locate(&f.Hunks[i], 0)); at == 0 || !target.Apply(&f.Hunks[i], at) {
-			return fmt.Sprintf("patch failed: %s:%d\nerror: %[1]s: patch does not apply", f.Old.Name, f.Hunks[i].OldStart)
+		h, hasContext := &f.Hunks[i], !p.o.has("unidiff-zero")
+		_, after := h.Context()
+		atStart := h.OldStart == 0 || h.OldStart == 1 && hasContext
+		if at := repo.Must(target.LocateWhole(h, atStart, after == 0 && hasContext)); at == 0 || !target.Apply(h, at) {
+			return fmt.Sprintf("patch failed: %s:%d\nerror: %[1]s: patch does not apply", f.Old.Name, h.OldStart)
 		}
 	}
 	result := gitpatch.File{Mode: gitpatch.Mode(cmp.Or(vfs.Mode(either(f.New.Mode == f.Old.Mode, 0, f.New.Mode)), old.Mode, repo.ModeFile)), Data: repo.Must(target.Result())}
