@@ -41,7 +41,7 @@ old-quay,12:00,4.52
 };
 
 export const examples = {
-  Report: "bash bin/report.sh | nl",
+  Report: "bash bin/report.sh | pr -tn",
   Search: "grep -rn --color TODO",
   "Query JSON": "jq '.gauges[] | select(.active).name' config.json",
   "Edit files": "sed -i s/4.5/4.6/ config.json; bash bin/report.sh > report.txt",
