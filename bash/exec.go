@@ -1,6 +1,7 @@
 package bash
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -148,7 +149,7 @@ func (s *Shell) run(ctx context.Context, e *execConfig, result *Result) error {
 	case ctx.Err() != nil:
 		return e.conclude(result, context.Cause(ctx))
 	case left < none:
-		defer time.AfterFunc(left, func() { stop(expired) }).Stop()
+		defer time.AfterFunc(left, func() { stop(cmp.Or(expired, budget.TimeError(left))) }).Stop()
 	}
 	s.fs.Refresh()
 	defer s.fs.Refresh() // so that an idle shell holds no directory of the host open

@@ -144,7 +144,7 @@ type lifetime struct {
 }
 
 // allowance narrows the limits of the next call to what is left of the shell's
-// own. It fails if nothing is.
+// own, and then expired is the error for running out of time. It fails if nothing is left.
 func (s *Shell) allowance() (left time.Duration, expired, err *LimitError) {
 	l, used := &s.config.limits, &s.used
 	if l.TotalCalls > 0 && used.calls >= l.TotalCalls {
@@ -157,7 +157,7 @@ func (s *Shell) allowance() (left time.Duration, expired, err *LimitError) {
 		}
 	}
 	if left = l.TotalTime - used.time; l.TotalTime == 0 || left >= l.Time {
-		return l.Time, budget.TimeError(l.Time), nil
+		return l.Time, nil, nil
 	}
 	if expired = (&LimitError{Limit: "total time", Value: l.TotalTime.String(), Option: "Limits.TotalTime"}); left <= 0 {
 		return 0, nil, expired

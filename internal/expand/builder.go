@@ -6,6 +6,7 @@ import (
 
 	"github.com/whelk-sh/whelk/internal/chars"
 	"github.com/whelk-sh/whelk/internal/glob"
+	"github.com/whelk-sh/whelk/internal/state"
 )
 
 // mode is what a word is expanded into.
@@ -75,11 +76,27 @@ func (b *builder) grow(n int) {
 		b.c.unhold(b.held)
 		b.held = size
 	}
-	b.buffer = append(make([]byte, 0, size), b.buffer...)
+	old := b.buffer
+	b.buffer = make([]byte, 0, size)
+	b.write(unsafe.String(unsafe.SliceData(old), len(old)))
 }
 
 func (b *builder) write(s string) {
-	b.reserve(len(s))
+	if len(s) > cap(b.buffer)-len(b.buffer) || len(s) > copyPiece {
+		b.writeLong(s)
+	} else {
+		b.buffer = append(b.buffer, s...)
+	}
+}
+
+// copyPiece is how many bytes are copied between two looks at the context.
+const copyPiece = 4 << 20
+
+func (b *builder) writeLong(s string) {
+	for b.reserve(len(s)); len(s) > copyPiece; s = s[copyPiece:] {
+		b.buffer = append(b.buffer, s[:copyPiece]...)
+		state.Check(b.c.Meter.Check())
+	}
 	b.buffer = append(b.buffer, s...)
 }
 

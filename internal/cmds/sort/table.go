@@ -41,7 +41,7 @@ func (t *table) expect(size int64) (err error) {
 }
 
 func (t *table) read(in *command.Input) (err error) {
-	room := int64(512)
+	room := int64(128)
 	if offset, size, regular := gnu.Remaining(in); regular {
 		room = size - offset + 1
 	}
