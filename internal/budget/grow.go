@@ -1,9 +1,13 @@
 package budget
 
-import "math"
+import (
+	"cmp"
+	"math"
+	"slices"
+)
 
 // copyPiece is how many bytes are copied between two looks at the context.
-const copyPiece = 4 << 20
+const copyPiece = 1 << 20
 
 // Grow returns s with room for n more elements of size bytes each, charging m
 // for the capacity added. In all, s is charged cap(s)*size.
@@ -36,14 +40,31 @@ func Grow[S ~[]E, E any](m *Meter, s S, n, size int) (S, error) {
 // Move copies s into a slice of the given capacity, which the caller has paid for.
 // A long copy can be cancelled, and then s is returned.
 func Move[S ~[]E, E any](m *Meter, s S, capacity, size int) (S, error) {
-	moved := make(S, 0, capacity)
-	for piece := max(copyPiece/size, 1); len(s)-len(moved) > piece; {
-		if err := m.Check(); err != nil {
+	moved, err := Append(m, make(S, 0, capacity), s, size)
+	if err != nil {
+		return s, err
+	}
+	return moved, nil
+}
+
+// Append is append for elements of size bytes each, which the caller has paid for.
+// A long copy can be cancelled, and then s is returned.
+func Append[S ~[]E, E any](m *Meter, s, more S, size int) (S, error) {
+	need := len(s) + len(more)
+	if len(more)*size <= copyPiece && (need <= cap(s) || len(s)*size <= copyPiece) {
+		return append(s, more...), nil
+	}
+	longer, err := s, error(nil)
+	if need > cap(s) {
+		longer, err = Move(m, s, max(need, cap(s)+cap(s)/4), size)
+	}
+	for piece := range slices.Chunk(more, max(copyPiece/size, 1)) {
+		if err = cmp.Or(err, m.Check()); err != nil {
 			return s, err
 		}
-		moved = append(moved, s[len(moved):][:piece]...)
+		longer = append(longer, piece...)
 	}
-	return append(moved, s[len(moved):]...), nil
+	return longer, err
 }
 
 // left is about how much memory the shell can still reserve.

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/whelk-sh/whelk/internal/budget"
 	"github.com/whelk-sh/whelk/internal/chars"
 	"github.com/whelk-sh/whelk/internal/glob"
 	"github.com/whelk-sh/whelk/internal/state"
@@ -82,22 +83,18 @@ func (b *builder) grow(n int) {
 }
 
 func (b *builder) write(s string) {
-	if len(s) > cap(b.buffer)-len(b.buffer) || len(s) > copyPiece {
+	if len(s) > min(cap(b.buffer)-len(b.buffer), 64<<10) {
 		b.writeLong(s)
 	} else {
 		b.buffer = append(b.buffer, s...)
 	}
 }
 
-// copyPiece is how many bytes are copied between two looks at the context.
-const copyPiece = 4 << 20
-
 func (b *builder) writeLong(s string) {
-	for b.reserve(len(s)); len(s) > copyPiece; s = s[copyPiece:] {
-		b.buffer = append(b.buffer, s[:copyPiece]...)
-		state.Check(b.c.Meter.Check())
-	}
-	b.buffer = append(b.buffer, s...)
+	b.reserve(len(s))
+	var err error
+	b.buffer, err = budget.Append(&b.c.Meter, b.buffer, unsafe.Slice(unsafe.StringData(s), len(s)), 1)
+	state.Check(err)
 }
 
 // take returns the buffer as a string, and empties it.

@@ -63,8 +63,11 @@ func (c *Context) Release(mark Mark) {
 func (c *Context) releaseMemory(mark Mark) {
 	c.Meter.Release(c.held - mark.held)
 	c.held = mark.held
-	clear(c.Fields[mark.Fields:])
-	if cap(c.Fields) > 4*mark.Fields+1024 {
+	roomy := cap(c.Fields) > 4*mark.Fields+1024
+	if !roomy || mark.Fields > 0 { // the arguments of an outer command keep the old list alive
+		clear(c.Fields[mark.Fields:])
+	}
+	if roomy {
 		c.Fields = append([]string(nil), c.Fields[:mark.Fields]...)
 	}
 }
@@ -75,6 +78,9 @@ func (c *Context) Hold(bytes int) {
 	c.held += bytes
 	c.Work(bytes / 4)
 }
+
+// Keep makes the caller answerable for a part of what was held since the last Mark.
+func (c *Context) Keep(bytes int) { c.held -= bytes }
 
 // unhold gives back a part of what was held since the last Mark.
 func (c *Context) unhold(bytes int) {

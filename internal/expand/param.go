@@ -92,6 +92,9 @@ func (s *source) special(name byte) {
 func (s *source) elements(c *Context) []string {
 	v := c.Lookup(s.sym)
 	c.Hold(fieldCost * v.Len())
+	if items, ok := v.Dense(); ok {
+		return c.Extend(nil, items)
+	}
 	return v.AppendValues(nil)
 }
 

@@ -373,7 +373,7 @@ func pushList(list func(*Context) []string) Fields {
 	return func(c *Context) {
 		items := list(c)
 		c.Hold(fieldCost * len(items))
-		c.Fields = append(c.Fields, items...)
+		c.Fields = c.Extend(c.Fields, items)
 	}
 }
 

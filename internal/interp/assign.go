@@ -181,6 +181,7 @@ func (r *Runner) expandElements(dst []Element, elements []element, associative b
 				dst = slices.Grow(dst, n)
 			}
 			for _, field := range c.Fields[start:] {
+				r.Work(5)
 				dst = append(dst, Element{Value: field})
 			}
 			clear(c.Fields[start:])

@@ -2,7 +2,6 @@ package interp
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/whelk-sh/whelk/internal/ast"
@@ -57,9 +56,11 @@ func (r *Runner) restoreArgs(outer positional) {
 // SetArgs replaces the positional parameters with a copy of args.
 func (r *Runner) SetArgs(args []string) {
 	cost := state.Size(args) + 1
-	r.Charge(cost)
+	r.Hold(cost) // until the copy is sure to be finished
+	args = r.Extend(args[:0:0], args)
+	r.Keep(cost)
 	r.Meter.Release(r.argsCost)
-	r.Args, r.argsCost = slices.Clone(args), cost
+	r.Args, r.argsCost = args, cost
 }
 
 // Call runs a function. The first argument is its name.

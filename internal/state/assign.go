@@ -71,12 +71,14 @@ func (s *State) extend(v *Var, text string) {
 	spare := min(size/2+16, max(size/4, 16<<20), 1<<30)
 	s.Charge(size + spare)
 	buffer, err := budget.Move(&s.Meter, unsafe.Slice(unsafe.StringData(old), len(old)), size+spare, 1)
+	if err == nil {
+		buffer, err = budget.Append(&s.Meter, buffer, unsafe.Slice(unsafe.StringData(text), len(text)), 1)
+	}
 	if err != nil {
 		s.Meter.Release(size + spare)
 		Check(err)
 	}
 	s.Meter.Release(v.textCost())
-	buffer = append(buffer, text...)
 	v.text, v.has, v.spare = unsafe.String(&buffer[0], size), hasText, int32(spare)
 }
 
@@ -274,6 +276,11 @@ func (s *State) SetKey(ref Ref, key, text string, appending bool) error {
 		v = s.ownArray(ref, Associative)
 	}
 	before, room := v.Assoc.cost(), len(key)+len(text)+entryCost
+	if n := len(v.Assoc.entries); n == cap(v.Assoc.entries) && n >= longArray {
+		entries, err := budget.Move(&s.Meter, v.Assoc.entries, n+n/4, 32)
+		Check(err)
+		v.Assoc.entries = entries
+	}
 	s.Work(len(key))
 	s.Charge(room)
 	v.Assoc.set(key, text)

@@ -191,6 +191,13 @@ func (s *State) Charge(bytes int) { Check(s.Meter.Reserve(bytes)) }
 // Work charges work, or halts.
 func (s *State) Work(units int) { Check(s.Meter.Work(units)) }
 
+// Extend is append for lists that may be long, and halts if it is cancelled meanwhile.
+func (s *State) Extend(list, more []string) []string {
+	list, err := budget.Append(&s.Meter, list, more, 16)
+	Check(err)
+	return list
+}
+
 // Size is the memory of a list of strings.
 func Size(texts []string) int {
 	size := 16 * len(texts)

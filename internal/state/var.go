@@ -124,12 +124,18 @@ func (v *Var) Under(key string) (string, bool) {
 	return v.Assoc.Get(key)
 }
 
+// Dense returns the array's own list of elements, if it has no holes.
+func (v *Var) Dense() ([]string, bool) {
+	if !v.IsSet() || v.Array == nil || v.Array.count != len(v.Array.near) || len(v.Array.far) > 0 {
+		return nil, false
+	}
+	return v.Array.near, true
+}
+
 // AppendValues appends the elements in order.
 func (v *Var) AppendValues(dst []string) []string {
 	switch {
 	case !v.IsSet():
-	case v.Array != nil && v.Array.count == len(v.Array.near) && len(v.Array.far) == 0:
-		return append(dst, v.Array.near...)
 	case v.Array != nil:
 		for _, text := range v.Array.From(0) {
 			dst = append(dst, text)
