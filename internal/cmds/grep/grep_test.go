@@ -117,7 +117,7 @@ func TestLargeFileAgreesWithPipe(t *testing.T) {
 		}
 	}
 	box := cmdtest.New(t, Commands(), map[string]string{"big": text.String()})
-	for _, args := range []string{"-c 77", "-vc 7", "-nb 777", "-vn [1-3]", "-v 1", "-ob 9999*", "-A0 [0-4]$", "-c ^", "-n -B9000 ^1$"} {
+	for _, args := range []string{"-c 77", "-vc 7", "-nb 777", "-n [1-3]", "-vn [1-3]", "-v 1", "-ob 9999*", "-A0 [0-4]$", "-c ^", "-n -B9000 ^1$"} {
 		file, pipe := box.Run("", words("grep "+args+" big")...), box.Run(text.String(), words("grep "+args)...)
 		if file.Stdout != pipe.Stdout || file.Status != 0 {
 			t.Errorf("grep %s: %d bytes from a file, %d from a pipe, status %d", args, len(file.Stdout), len(pipe.Stdout), file.Status)
