@@ -96,7 +96,11 @@ func (c *counter) Read(p []byte) (int, error) {
 // NewSource buffers r.
 func NewSource(r io.Reader) *Source {
 	s := &Source{from: counter{Reader: r}}
-	s.Reader = bufio.NewReaderSize(&s.from, 32<<10)
+	size := int64(32 << 10)
+	if section, ok := r.(*io.SectionReader); ok {
+		size = min(size, max(section.Size(), 64))
+	}
+	s.Reader = bufio.NewReaderSize(&s.from, int(size))
 	return s
 }
 

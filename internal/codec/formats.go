@@ -6,6 +6,7 @@ import (
 	"errors"
 	"hash/crc32"
 	"io"
+	"strings"
 	"sync"
 
 	"github.com/klauspost/compress/flate"
@@ -17,8 +18,23 @@ import (
 
 const inflaterSize = 128 << 10
 
+// inflaters spares each small member of a zip file a window of its own.
+var inflaters = sync.Pool{New: func() any { return flate.NewReader(strings.NewReader("")) }}
+
 func (r *Reader) openDeflate() error {
-	r.read, r.cost = flate.NewReader(r.source.Reader).Read, 3
+	inflater := inflaters.Get().(interface {
+		io.Reader
+		flate.Resetter
+	})
+	if err := inflater.Reset(r.source.Reader, nil); err != nil {
+		return err
+	}
+	r.read, r.cost = inflater.Read, 3
+	r.close = func() {
+		if inflater.Reset(strings.NewReader(""), nil) == nil { // so that it keeps no shell's file alive
+			inflaters.Put(inflater)
+		}
+	}
 	return r.hold(inflaterSize)
 }
 
