@@ -102,14 +102,17 @@ func (p *printer) printMerged() (err error) {
 	for i := len(heap)/2 - 1; i >= 0 && err == nil; i-- {
 		err = p.sink(heap, i)
 	}
-	for ; len(heap) > 0 && err == nil; err = cmp.Or(err, p.sink(heap, 0)) {
+	for len(heap) > 0 && err == nil {
 		top := &heap[0]
-		err = p.print(top.record)
-		if next := int(top.start+top.length) + 1; next < top.end {
-			err = cmp.Or(err, p.load(top, next))
-		} else {
-			heap[0], heap = heap[len(heap)-1], heap[:len(heap)-1]
+		if err = p.print(top.record); err != nil {
+			break
 		}
+		if next := int(top.start+top.length) + 1; next >= top.end {
+			heap[0], heap = heap[len(heap)-1], heap[:len(heap)-1]
+		} else if err = p.load(top, next); err != nil {
+			break
+		}
+		err = p.sink(heap, 0)
 	}
 	return err
 }

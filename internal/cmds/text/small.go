@@ -1,7 +1,6 @@
 package text
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -43,41 +42,6 @@ func yes(_ context.Context, c *command.Call) error {
 		err = write(c.Stdout, text)
 	}
 	return err
-}
-
-var tacSpec = getopt.Spec{
-	Usage:   "[OPTION]... [FILE]...\nPrint each FILE with its last line first.",
-	Options: []string{"b|before", "~r|regex", "s|separator=STRING"},
-}
-
-func tac(_ context.Context, c *command.Call) error {
-	options, names, err := tacSpec.Parse(c)
-	if err != nil {
-		return err
-	}
-	separator, before := []byte{'\n'}, false
-	for _, option := range options {
-		if before = before || option.Name == "b"; option.Name == "s" {
-			separator = []byte(cmp.Or(option.Value, "\x00"))
-		}
-	}
-	attached := len(separator) // how much of a separator belongs to the record before it
-	if before {
-		attached = 0
-	}
-	messages := gnu.Messages{Open: "failed to open %s for reading", Read: "%s: read error"}
-	return gnu.EachInput(c, names, messages, func(in *command.Input, _ string) error {
-		data, err := in.ReadAll()
-		defer c.Meter.Release(cap(data))
-		for at := len(data); err == nil && len(data) > 0; {
-			start := 0
-			if at = bytes.LastIndex(data[:at], separator); at >= 0 {
-				start = at + attached
-			}
-			err, data = write(c.Stdout, data[start:]), data[:start]
-		}
-		return err
-	})
 }
 
 var revSpec = getopt.Spec{Usage: "[FILE]...\nReverse the characters of each line.", Options: []string{"0|zero"}, HelpLetter: 'h', VersionLetter: 'V'}

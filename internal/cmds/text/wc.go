@@ -44,6 +44,7 @@ type counter struct {
 	counts counts
 	inWord bool
 	column int64
+	inked  [256]rune // characters that were lately seen to be part of a word, by their lowest byte
 }
 
 func wc(_ context.Context, c *command.Call) error {
@@ -240,6 +241,9 @@ func (w *counter) character(r rune) {
 	case r == ' ':
 		w.column++
 	case r == '\v':
+	case r != 0 && w.inked[byte(r)] == r && !w.wanted[countWidest]:
+		w.enterWord()
+		return
 	case !chars.IsPrint(r):
 		return
 	default:
@@ -247,6 +251,7 @@ func (w *counter) character(r rune) {
 			w.column += int64(gnu.RuneWidth(r))
 		}
 		if !unicode.IsSpace(r) && r != 0x2060 {
+			w.inked[byte(r)] = r
 			w.enterWord()
 			return
 		}
