@@ -197,8 +197,9 @@ func (h *hexdumper) showUnit(u *unit, at int) (err error) {
 			h.line = append(h.line, *shown...)
 		} else {
 			start := len(h.line)
-			err = h.addTurn(u, at)
-			*shown = string(h.line[start:])
+			if err = h.addTurn(u, at); err == nil && h.Meter.TryReserve(len(h.line)-start) {
+				*shown = string(h.line[start:])
+			}
 		}
 	}
 	if last := len(u.pieces) - 1; u.count > 1 && last >= 0 && u.pieces[last].kind == "" && err == nil && chars.IsFieldGap(h.line[len(h.line)-1]) {

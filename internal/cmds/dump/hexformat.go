@@ -83,7 +83,6 @@ func (u *unit) parse(c *command.Call, format string, size int) error {
 	}
 	if u.size == 1 && !slices.ContainsFunc(u.pieces, func(p piece) bool { return p.kind != "" && p.size == 0 }) {
 		u.shown = new([256]string)
-		return c.Meter.Reserve(256 * (len(u.pieces[0].text) + len(u.pieces[len(u.pieces)-1].text)))
 	}
 	return nil
 }

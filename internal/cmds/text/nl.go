@@ -68,7 +68,7 @@ func nl(_ context.Context, c *command.Call) error {
 
 // configure reports whether an option has one of its usual values.
 func (n *numberer) configure(o getopt.Option) bool {
-	const most = 1 << 20 // so that no input is long enough for the number to overflow
+	const most = 4 << 10 // so that a prefix needs no charge, and no input is long enough for the number to overflow
 	value, err := strconv.Atoi(o.Value)
 	switch o.Name {
 	case "b":
@@ -85,7 +85,7 @@ func (n *numberer) configure(o getopt.Option) bool {
 		return true
 	case "v":
 		n.first = value
-		return err == nil && value >= 0 && value < most<<10
+		return err == nil && value >= 0 && value <= 1<<30
 	case "i":
 		n.step = value
 	default:
